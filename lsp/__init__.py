@@ -1,0 +1,1 @@
+"""What a name means: language servers, symbol lookup, rename, move and signature."""

@@ -1,0 +1,1 @@
+"""The facts, with no model: plans, trees, workspaces, test results and guards."""

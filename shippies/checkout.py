@@ -1,0 +1,54 @@
+"""Reading the user's checkout, as the user sees it."""
+
+import os
+import stat
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+from shippies.errors import Refused, Unavailable
+from shippies.git import Git
+from shippies.scope import directory
+from shippies.tree import EXECUTABLE, LINK, REGULAR, Tree
+
+
+def find_root(folder: Path) -> Path:
+    try:
+        return Path(Git(folder).line("rev-parse", "--show-toplevel"))
+    except Unavailable as error:
+        raise Refused(f"{folder.resolve()} is not in a git checkout ({error}).") from None
+
+
+def mode_of(path: str | Path) -> str | None:
+    """The git mode of a file or link on disk. Anything else has none."""
+    try:
+        bits = os.lstat(path).st_mode
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    if stat.S_ISREG(bits):
+        return EXECUTABLE if bits & stat.S_IXUSR else REGULAR
+    return LINK if stat.S_ISLNK(bits) else None
+
+
+def read_file(path: str | Path, mode: str) -> bytes:
+    if mode == LINK:
+        return os.fsencode(os.readlink(path))
+    with open(path, "rb", buffering=0) as file:
+        return file.read()
+
+
+def working_tree(root: Path) -> Tree:
+    """Tracked and untracked files. Ignored ones, submodules and nested repositories are left out."""
+
+    @cache
+    def is_real(folder: str) -> bool:
+        # The index may still list files under a folder that has since become a link.
+        return folder == "." or (is_real(directory(folder)) and not os.path.islink(root / folder))
+
+    names = Git(root).fields("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    listing = {n: mode for n in names if (mode := mode_of(f"{root}/{n}")) and is_real(directory(n))}
+
+    def fetch(paths: Sequence[str]) -> list[bytes]:
+        return [read_file(f"{root}/{path}", listing[path]) for path in paths]
+
+    return Tree(listing, fetch, folder=root)

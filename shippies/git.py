@@ -1,0 +1,61 @@
+"""The one place that calls git, shielded from hooks and from the caller's `GIT_*` variables."""
+
+import os
+import subprocess
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from shippies.errors import Refused, Unavailable
+
+SETTINGS = ("-c", f"core.hooksPath={os.devnull}", "-c", "core.fsmonitor=false", "-c", "gc.auto=0")
+USER_VARIABLES = ("GIT_CONFIG", "GIT_AUTHOR_", "GIT_COMMITTER_", "GIT_SSH", "GIT_SSL")
+"""These say who the user is. The other `GIT_*` variables could point git at another repository."""
+
+
+@dataclass(frozen=True)
+class Git:
+    folder: Path
+    env: Mapping[str, str] = field(default_factory=dict)
+
+    def __call__(self, *args: str, stdin: bytes = b"", ok: tuple[int, ...] = (0,)) -> bytes:
+        inherited = {
+            name: value
+            for name, value in os.environ.items()
+            if not name.startswith("GIT_") or name.startswith(USER_VARIABLES)
+        }
+        try:
+            done = subprocess.run(
+                ["git", "-C", self.folder, *SETTINGS, *args],
+                input=stdin,
+                capture_output=True,
+                env={
+                    **inherited,
+                    "GIT_OPTIONAL_LOCKS": "0",
+                    "GIT_LITERAL_PATHSPECS": "1",
+                    **self.env,
+                },
+                # Ctrl-C is ours to handle: it must not cut a write to the store in half.
+                process_group=0,
+            )
+        except FileNotFoundError:
+            raise Refused("git is not installed, or is not on PATH.") from None
+        if done.returncode not in ok:
+            raise Unavailable(
+                f"git {args[0]} failed: {done.stderr.decode(errors='replace').strip()}"
+            )
+        return done.stdout
+
+    def line(self, *args: str, stdin: bytes = b"", ok: tuple[int, ...] = (0,)) -> str:
+        return os.fsdecode(self(*args, stdin=stdin, ok=ok)).rstrip("\n")
+
+    def fields(self, *args: str, stdin: bytes = b"", ok: tuple[int, ...] = (0,)) -> list[str]:
+        """The output of a command that was given `-z`."""
+        return os.fsdecode(self(*args, stdin=stdin, ok=ok)).split("\0")[:-1]
+
+    def using(self, **env: str | Path) -> "Git":
+        return Git(self.folder, {**self.env, **{name: str(v) for name, v in env.items()}})
+
+
+def nul_separated(paths: list[str]) -> bytes:
+    return os.fsencode("".join(f"{path}\0" for path in paths))

@@ -1,0 +1,1 @@
+"""Plans: their types, and how they are read."""

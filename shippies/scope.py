@@ -1,0 +1,53 @@
+"""Which files a step's `paths` and `exclude` name."""
+
+import posixpath
+import re
+from collections.abc import Callable, Iterator, Sequence
+
+from shippies.tree import LINK, Tree
+
+GLOB = re.compile(r"[*?\[]")
+
+
+def directory(path: str) -> str:
+    """The folder of `path`. The root is `.`."""
+    return posixpath.dirname(path) or "."
+
+
+def lineage(path: str) -> Iterator[str]:
+    """`path`, then each folder above it, ending with `.`."""
+    while path != ".":
+        yield path
+        path = directory(path)
+    yield "."
+
+
+def matcher(patterns: Sequence[str]) -> Callable[[str], bool]:
+    """Match files, directories and globs. A glob with no slash matches at any depth."""
+    literals = {posixpath.normpath(pattern) for pattern in patterns}
+    folders = tuple("" if literal == "." else f"{literal}/" for literal in literals)
+    globs = [literal for literal in literals if GLOB.search(literal)]
+    if not globs:
+        return lambda path: path in literals or path.startswith(folders)
+
+    from pathspec import PathSpec
+
+    spec = PathSpec.from_lines("gitignore", globs)
+    return lambda path: path in literals or path.startswith(folders) or spec.match_file(path)
+
+
+def covers(paths: Sequence[str], exclude: Sequence[str] = ()) -> Callable[[str], bool]:
+    included, excluded = matcher(paths), matcher(exclude)
+    return lambda path: included(path) and not excluded(path)
+
+
+def select(tree: Tree, paths: Sequence[str], exclude: Sequence[str] = ()) -> list[str]:
+    """The files in scope, sorted. Links are left out, so that no file is worked twice."""
+    return [p for p in filter(covers(paths, exclude), tree.paths) if tree.mode(p) != LINK]
+
+
+def root_of(pattern: str) -> str:
+    """The deepest path that holds everything which `pattern` can match."""
+    pattern = posixpath.normpath(pattern)
+    glob = GLOB.search(pattern)
+    return directory(pattern[: glob.start()]) if glob else pattern

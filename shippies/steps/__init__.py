@@ -1,0 +1,1 @@
+"""Steps that turn a tree into a change with no model."""

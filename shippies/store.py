@@ -1,0 +1,145 @@
+"""The private git repository that holds every tree of a checkout's runs, as commits.
+
+It holds working-tree bytes: no filter or line-end conversion applies. Commits have a fixed author
+and date, so the same work has the same id in every run and on every machine.
+"""
+
+import fcntl
+import hashlib
+import io
+import os
+import re
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import lru_cache
+from pathlib import Path
+
+from platformdirs import user_state_path
+
+from shippies.checkout import working_tree
+from shippies.git import Git, nul_separated
+from shippies.tree import Edits, File, Tree
+
+SIGNATURE = "Shippies <shippies@localhost> 0 +0000"
+RAW_BYTES = "* -text -eol -filter -ident -working-tree-encoding !diff\n"
+ABSENT = "000000"
+
+
+def state_home() -> Path:
+    """The folder that holds the stores of all checkouts."""
+    return Path(os.environ.get("SHIPPIES_HOME") or user_state_path("shippies")).resolve()
+
+
+class Store:
+    """Safe to call from several threads and processes."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.folder = state_home() / f"{root.name}-{hashlib.sha256(bytes(root)).hexdigest()[:12]}"
+        # The store holds untracked files too, which are for their owner's eyes only.
+        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.git = Git(self.folder).using(
+            GIT_DIR=self.folder / "git", GIT_CONFIG_GLOBAL=os.devnull, GIT_CONFIG_NOSYSTEM="1"
+        )
+        self._listed: tuple[str, Tree] | None = None
+        self._listing = threading.Lock()
+        self.tree = lru_cache(maxsize=64)(self._tree)
+        if not (self.folder / "git/info/attributes").exists():
+            with self.lock("index"):
+                self._create()
+
+    def _create(self) -> None:
+        self.git("init", "--quiet", "--bare", "--template=")
+        self.git("config", "core.compression", "1")
+        (self.folder / "git/info").mkdir(exist_ok=True)
+        (self.folder / "git/info/attributes").write_text(RAW_BYTES)
+
+    @contextmanager
+    def lock(self, name: str, how: int = fcntl.LOCK_EX) -> Iterator[None]:
+        """A lock between processes, which the system drops if its holder dies."""
+        with (self.folder / f"{name}.lock").open("w") as file:
+            fcntl.flock(file, how)
+            yield
+
+    def snapshot(self) -> str:
+        """Commit the checkout as the user sees it. Our own index remembers what is unchanged."""
+        present = working_tree(self.root).listing
+        git = self.git.using(GIT_WORK_TREE=self.root)
+        with self.lock("index"):
+            (self.folder / "git/index.lock").unlink(missing_ok=True)  # Left by a killed run.
+            known = git.fields("ls-files", "-z")
+            if gone := [path for path in known if path not in present]:
+                git("update-index", "--force-remove", "-z", "--stdin", stdin=nul_separated(gone))
+            # Streaming a first snapshot into one pack is far faster than a file for each object.
+            pack = () if known else ("-c", "core.bigFileThreshold=1")
+            add = ("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
+            git(*pack, *add, stdin=nul_separated(list(present)))
+            tree = git.line("write-tree")
+        text = f"tree {tree}\nauthor {SIGNATURE}\ncommitter {SIGNATURE}\n\n"
+        return self.git.line("hash-object", "-w", "-t", "commit", "--stdin", stdin=text.encode())
+
+    def commit(self, parent: str, edits: Edits) -> str:
+        """A child of `parent`. It costs the size of the edits, not of the tree."""
+        if not edits:
+            return parent
+        head = f"commit refs/new\nmark :1\ncommitter {SIGNATURE}\ndata 0\nfrom {parent}\n"
+        stream = [head.encode()]
+        stream += [b"D %s\n" % _quoted(path) for path, file in edits.items() if file is None]
+        for path, file in edits.items():
+            if file:
+                stream.append(b"M %s inline %s\n" % (file.mode.encode(), _quoted(path)))
+                stream.append(b"data %d\n%s\n" % (len(file.data), file.data))
+        stream.append(b"\nget-mark :1\nreset refs/new\n\n")
+        return self.git.line("fast-import", "--quiet", stdin=b"".join(stream))
+
+    def _tree(self, commit: str) -> Tree:
+        # Only the first tree is listed in full. The others are told by how they differ from it.
+        with self._listing:
+            if self._listed is None:
+                self._listed = commit, self._list(commit)
+        first, tree = self._listed
+        return tree.after(self.edits(first, commit))
+
+    def _list(self, commit: str) -> Tree:
+        modes, blobs = {}, {}
+        for entry in self.git.fields("ls-tree", "-rz", commit):
+            facts, _, path = entry.partition("\t")
+            modes[path], _, blobs[path] = facts.split()
+        return Tree(modes, lambda paths: self._blobs([blobs[path] for path in paths]))
+
+    def _blobs(self, ids: Sequence[str]) -> Iterator[bytes]:
+        output = io.BytesIO(
+            self.git("cat-file", "--batch", "--buffer", stdin="\n".join(ids).encode())
+        )
+        for _ in ids:
+            yield output.read(int(output.readline().split()[2]))
+            output.read(1)
+
+    def edits(self, old: str, new: str) -> dict[str, File | None]:
+        """What turns one commit into the other."""
+        fields = self.git.fields("diff-tree", "-r", "-z", old, new) if old != new else []
+        entries = [
+            (path, *facts.split()[1:4:2]) for facts, path in zip(*[iter(fields)] * 2, strict=True)
+        ]
+        data = self._blobs([blob for _, mode, blob in entries if mode != ABSENT])
+        return {p: None if mode == ABSENT else File(next(data), mode) for p, mode, _ in entries}
+
+    def diff(self, old: str, new: str, *options: str) -> bytes:
+        """A patch, as `git diff` prints it."""
+        return self.git(
+            "-c", "core.quotePath=false", "diff-tree", "-r", "-p", "-M", old, new, *options
+        )
+
+    def keep_only(self, commits: Iterable[str]) -> None:
+        """Drop every object that these commits do not need. No run may be under way."""
+        stale = self.git.line("for-each-ref", "--format=delete %(refname)", "refs/keep")
+        self.git("update-ref", "--stdin", stdin=f"{stale}\n".lstrip().encode())
+        kept = "".join(f"create refs/keep/{commit} {commit}\n" for commit in set(commits))
+        self.git("update-ref", "--stdin", stdin=kept.encode())
+        (self.folder / "git/index").unlink(missing_ok=True)
+        self.git("gc", "--quiet", "--prune=now")
+
+
+def _quoted(path: str) -> bytes:
+    return b'"%s"' % re.sub(rb'["\\\n]', lambda found: b"\\%03o" % found[0][0], os.fsencode(path))

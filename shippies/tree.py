@@ -1,0 +1,116 @@
+"""A repository's files at one moment, and a change to them."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from msgspec import Struct
+
+REGULAR, EXECUTABLE, LINK = "100644", "100755", "120000"
+
+
+@dataclass(frozen=True, slots=True)
+class File:
+    """A file's bytes and git mode. A link's bytes are its target."""
+
+    data: bytes
+    mode: str = REGULAR
+
+    def write(self, path: Path) -> None:
+        """Create `path`, which must not exist."""
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if self.mode == LINK:
+            path.symlink_to(os.fsdecode(self.data))
+            return
+        permissions = 0o777 if self.mode == EXECUTABLE else 0o666
+        with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, permissions), "wb") as file:
+            file.write(self.data)
+
+
+Edits = Mapping[str, File | None]
+"""New files by path. `None` removes one."""
+
+
+class Finding(Struct, frozen=True):
+    """Something that a human must look at. Any finding makes a run REVIEW."""
+
+    kind: str
+    message: str
+    file: str | None = None
+    line: int | None = None
+
+    def __str__(self) -> str:
+        place = f"{self.file}:{self.line}" if self.line else self.file
+        return f"{place}: {self.message}" if place else self.message
+
+
+@dataclass(frozen=True)
+class Change:
+    """What a step makes of a tree."""
+
+    edits: Edits
+    findings: tuple[Finding, ...] = ()
+    moves: Mapping[str, str] = field(default_factory=dict)
+    """Old path to new, so that the gate can follow a test that moved."""
+    renames: Mapping[str, str] = field(default_factory=dict)
+    """Old name to new, so that the gate can follow a test whose id holds the name."""
+    can_guess: bool = False
+    """Some uses were left undecided, and the step can be tried again with them changed."""
+
+
+@dataclass(frozen=True, eq=False)
+class Tree:
+    """Immutable files, read when asked for. Paths are relative, with forward slashes."""
+
+    listing: Mapping[str, str]
+    """The mode of each path that `fetch` can read."""
+    fetch: Callable[[Sequence[str]], Iterable[bytes]]
+    edits: Edits = field(default_factory=dict)
+    """What has changed since the listing."""
+    folder: Path | None = None
+    """A folder that holds exactly this tree, if there is one. It is not ours to write in."""
+
+    @classmethod
+    def of(cls, files: Mapping[str, str | bytes]) -> Tree:
+        """A tree held in memory."""
+        data = {path: v.encode() if isinstance(v, str) else v for path, v in files.items()}
+        return cls(dict.fromkeys(data, REGULAR), lambda paths: [data[path] for path in paths])
+
+    @cached_property
+    def paths(self) -> list[str]:
+        """Every file and link, sorted."""
+        return sorted(path for path in {**self.listing, **self.edits} if path in self)
+
+    def __contains__(self, path: str) -> bool:
+        return self.mode(path) is not None
+
+    def mode(self, path: str) -> str | None:
+        if path in self.edits:
+            file = self.edits[path]
+            return file.mode if file else None
+        return self.listing.get(path)
+
+    def read(self, path: str) -> bytes:
+        return self.read_many([path])[path]
+
+    def read_many(self, paths: Iterable[str]) -> dict[str, bytes]:
+        """Much faster than one `read` a file. A missing path is a `KeyError`."""
+        wanted = list(paths)
+        unedited = [path for path in wanted if path not in self.edits]
+        found = dict(zip(unedited, self.fetch(unedited), strict=True)) if unedited else {}
+        return {p: file.data if (file := self.edits.get(p)) else found[p] for p in wanted}
+
+    def file(self, path: str) -> File | None:
+        mode = self.mode(path)
+        return File(self.read(path), mode) if mode else None
+
+    def revised(self, path: str, data: bytes) -> File:
+        """New bytes for `path`, keeping its mode."""
+        return File(data, self.mode(path) or REGULAR)
+
+    def after(self, edits: Edits) -> Tree:
+        return Tree(self.listing, self.fetch, {**self.edits, **edits}) if edits else self

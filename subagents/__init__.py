@@ -1,0 +1,1 @@
+"""One group's work: the reader, the editor and the validator."""
