@@ -1,0 +1,93 @@
+"""A file's text, addressed by character offsets, and edits to spans of it."""
+
+import re
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from shippies.errors import Rejected
+from shippies.source import Source
+from shippies.tree import File, Finding, Tree
+
+LINE_END = re.compile(r"\r\n|\r|\n")
+Span = tuple[int, int]
+
+
+@dataclass(frozen=True, eq=False)
+class Text:
+    path: str
+    source: Source
+
+    @property
+    def content(self) -> str:
+        return self.source.text
+
+    @cached_property
+    def starts(self) -> list[int]:
+        """Where each line starts. A form feed or U+2028 ends no line."""
+        return [0, *(found.end() for found in LINE_END.finditer(self.content))]
+
+    def line(self, offset: int) -> int:
+        """Counted from 1."""
+        return bisect_right(self.starts, offset)
+
+    def line_span(self, offset: int) -> Span:
+        """The line that holds `offset`, less its line end."""
+        end = LINE_END.search(self.content, offset)
+        return self.starts[self.line(offset) - 1], end.start() if end else len(self.content)
+
+    def lines(self, start: int, end: int) -> Iterator[Span]:
+        """The span cut at its line ends, which are left out."""
+        for found in LINE_END.finditer(self.content, start, end):
+            yield start, found.start()
+            start = found.end()
+        yield start, end
+
+    def place(self, offset: int) -> str:
+        return f"{self.path}:{self.line(offset)}"
+
+    def finding(self, offset: int, kind: str, message: str) -> Finding:
+        return Finding(kind, message, self.path, self.line(offset))
+
+    def find(self, word: str) -> list[int]:
+        """Each place where `word` is not part of a longer identifier."""
+        # With the word first, the search skips ahead by its letters: ten times faster than `\b`.
+        word = re.escape(word)
+        return [m.start() for m in re.finditer(rf"{word}(?<!\w{word})(?!\w)", self.content)]
+
+
+def spliced(text: Text, edits: Iterable[tuple[int, int, str]]) -> str:
+    """The content with each span replaced. Inserts at one spot keep their order."""
+    parts, done = [], 0
+    for start, end, new in sorted(edits, key=lambda edit: edit[:2]):
+        if start < done:
+            raise Rejected(f"{text.place(start)}: two edits overlap here. Change it by hand first.")
+        parts += [text.content[done:start], new]
+        done = end
+    return "".join([*parts, text.content[done:]])
+
+
+class Patch:
+    """Edits to spans of files, all in the offsets of the unedited text. A repeat counts once."""
+
+    def __init__(self) -> None:
+        self._edits: defaultdict[Text, dict[tuple[int, int, str], None]] = defaultdict(dict)
+
+    def replace(self, text: Text, start: int, end: int, new: str) -> None:
+        self._edits[text][start, end, new] = None
+
+    def insert(self, text: Text, offset: int, new: str) -> None:
+        self.replace(text, offset, offset, new)
+
+    def contents(self) -> dict[Text, str]:
+        """The new content of each file that has edits."""
+        return {text: spliced(text, edits) for text, edits in self._edits.items()}
+
+    def edits(self, tree: Tree) -> dict[str, File | None]:
+        return {
+            text.path: tree.revised(text.path, text.source.encode(content))
+            for text, content in self.contents().items()
+            if content != text.content
+        }
