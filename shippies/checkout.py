@@ -38,7 +38,7 @@ def read_file(path: str | Path, mode: str) -> bytes:
 
 
 def working_tree(root: Path) -> Tree:
-    """Tracked and untracked files. Ignored ones, submodules and nested repositories are left out."""
+    """Tracked and untracked files, less ignored ones, submodules and nested repositories."""
 
     @cache
     def is_real(folder: str) -> bool:
