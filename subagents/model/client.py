@@ -1,0 +1,239 @@
+"""Asking a model: masked, within the budget, paid for once, and in words that its server takes."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+from collections import defaultdict, deque
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
+
+import anyio
+import msgspec
+from msgspec.structs import replace
+
+from shippies.config import Config, Model
+from shippies.errors import Unavailable
+from shippies.plan.types import Tier
+from subagents.job import Emit, Replied, Usage
+from subagents.model import wire
+from subagents.model.budget import Budget, priced
+from subagents.model.faults import NO_ANSWER, Fault, adjusted, was_trimmed
+from subagents.model.protocols import keep_protocol, recall_protocol
+from subagents.model.setup import api_key, require_model
+from subagents.model.types import (
+    Call,
+    Json,
+    Message,
+    NoTools,
+    Overflow,
+    Protocol,
+    Reply,
+    as_json,
+    tokens_in,
+)
+
+if TYPE_CHECKING:
+    from subagents.model.endpoint import Endpoint
+
+FIRST_CAP, LARGEST_CAP = 8192, 32768
+PASSING_DETAIL = re.compile(r"0x[0-9a-f]{6,}|\b\d+\.\d+ ?m?s\b|/tmp/[\w./-]+")
+"""Addresses, timings and temporary paths, which differ each time that a test fails."""
+
+
+@asynccontextmanager
+async def open_models(
+    config: Config, emit: Emit, replies: Sequence[Replied], mask: Callable[[str], str]
+) -> AsyncIterator[Models]:
+    models = Models(config, emit, replies, mask)
+    try:
+        yield models
+    finally:
+        with anyio.CancelScope(shield=True):
+            await models.close()
+
+
+class Models:
+    def __init__(
+        self, config: Config, emit: Emit, replies: Sequence[Replied], mask: Callable[[str], str]
+    ) -> None:
+        self._config, self._emit, self._mask = config, emit, mask
+        self._budget = Budget(config.limits, sum((r.usage for r in replies), Usage()))
+        self._slots = anyio.Semaphore(config.limits.model_calls)
+        self._keys = [key for model in config.models.values() if len(key := api_key(model)) >= 8]
+        self._paid: dict[str, deque[str]] = defaultdict(deque)
+        for replied in replies:
+            self._paid[replied.key].append(replied.reply)
+        self._learnt: dict[Model, Model] = {}
+        """Each configured model, as its server turned out to want it."""
+        self._endpoints: dict[tuple[str, str], Endpoint] = {}
+        self._fatal: str | None = None
+
+    async def close(self) -> None:
+        for endpoint in self._endpoints.values():
+            await endpoint.close()
+
+    def window(self, tier: Tier) -> int:
+        """How many tokens a request may hold, with room left for the reply."""
+        model = self._model(tier)
+        reply = min(model.max_output_tokens or FIRST_CAP, model.context_window // 4)
+        return model.context_window - reply
+
+    async def protocol(self, tier: Tier) -> Protocol:
+        model = self._model(tier)
+        return (recall_protocol(model) or "tools") if model.protocol == "auto" else model.protocol
+
+    def answered_in_text(self, tier: Tier) -> None:
+        """Note a reply that should have been a tool call. One that was a call outweighs it."""
+        if recall_protocol(self._model(tier)) is None:
+            keep_protocol(self._model(tier), "blocks")
+
+    async def ask(
+        self, call: Call, messages: Sequence[Message], tools: Sequence[Json] = (), cap: int = 0
+    ) -> Reply:
+        """One reply. `cap` is its likely length in tokens, for a model that might run on."""
+        messages = self._masked(messages)
+        largest = self._model(call.tier, configured=True).max_output_tokens or LARGEST_CAP
+        cap = min(cap or FIRST_CAP, largest)
+        while True:
+            key = _digest(call, self._model(call.tier).name, messages, tools, cap)
+            if paid := self._paid.get(key):
+                reply = msgspec.json.decode(paid.popleft(), type=Reply)
+            else:
+                async with self._slots:
+                    reply = await self._pay(call, messages, tools, cap, key)
+            # Reasoning or a long call used up the cap. Text that runs on gets no more room.
+            needs_room = reply.cut_off and (reply.reasoning or reply.tool_calls or not reply.text)
+            if not needs_room or cap >= largest:
+                return reply
+            cap = min(max(cap * 4, FIRST_CAP), largest)
+
+    async def _pay(
+        self, call: Call, messages: Sequence[Message], tools: Sequence[Json], cap: int, key: str
+    ) -> Reply:
+        retries, tried = 0, set()
+        while self._fatal is None:
+            model = self._model(call.tier)
+            try:
+                return await self._exchange(call, model, messages, tools, cap, key)
+            except Fault as fault:
+                tried.add(model)
+                if (better := _mended(model, fault)) not in tried:
+                    self._learn(call.tier, model, better)
+                elif fault.overflow:
+                    raise self._overflow(call.tier, fault.window or tokens_in(messages)) from None
+                elif tools and fault.names_tools and model.protocol == "auto":
+                    keep_protocol(model, "blocks")
+                    raise NoTools(self._masked(fault.message)) from None
+                elif self._endpoint(model).hold_back(fault, retries):
+                    retries += 1
+                else:
+                    self._fatal = self._masked(_explained(model, fault))[:1000]
+        raise Unavailable(self._fatal)
+
+    async def _exchange(
+        self,
+        call: Call,
+        model: Model,
+        messages: Sequence[Message],
+        tools: Sequence[Json],
+        cap: int,
+        key: str,
+    ) -> Reply:
+        prompt = tokens_in([messages, tools])
+        cap = min(cap, model.max_output_tokens or cap, model.context_window - prompt)
+        if prompt > self.window(call.tier):
+            raise self._overflow(call.tier, model.context_window)
+        # The budget is hard, so it allows for text that makes unusually many tokens.
+        async with self._budget.reserve(model, prompt * 3 // 2, cap) as allowed:
+            request = wire.request(model, messages, tools, allowed)
+            body = await self._endpoint(model).post(wire.PATHS[model.api], request)
+            try:
+                counted, reply = wire.counts(body), wire.reply(body, messages, allowed)
+            except (LookupError, TypeError, AttributeError, ValueError):
+                raise Fault.of(502, f"the reply holds no message: {as_json(body)}", {}) from None
+            reply = msgspec.convert(self._masked(msgspec.to_builtins(reply)), Reply)
+            trimmed = was_trimmed(" ".join(m["content"] for m in messages), counted)
+            starved = reply.cut_off and allowed < cap
+            output = counted.output or min(tokens_in(reply), allowed)
+            usage = priced(model, replace(counted, input=counted.input or prompt, output=output))
+            self._budget.spent += usage
+            # A reply that is thrown away is paid for, but must not be given again.
+            key = "" if trimmed or starved else key
+            self._emit(
+                Replied(call.group, call.attempt, call.tier, model.name, usage, key, as_json(reply))
+            )
+        if trimmed:
+            raise self._overflow(call.tier, counted.input)
+        if starved:
+            raise self._budget.exhausted()
+        if reply.tool_calls and recall_protocol(model) != "tools":
+            keep_protocol(model, "tools")
+        return reply
+
+    def _model(self, tier: Tier, *, configured: bool = False) -> Model:
+        if not self._learnt:
+            require_model(self._config)
+            self._learnt = {model: model for model in self._config.models.values()}
+        model = self._config.models[tier]
+        return model if configured else self._learnt[model]
+
+    def _learn(self, tier: Tier, old: Model, new: Model) -> None:
+        # Calls that were under way together draw the same complaint. It is acted on once.
+        if self._model(tier) == old:
+            self._learnt[self._config.models[tier]] = new
+
+    def _overflow(self, tier: Tier, window: int) -> Overflow:
+        model = self._model(tier)
+        self._learn(tier, model, replace(model, context_window=min(window, model.context_window)))
+        return Overflow(f"the request does not fit {model.name}'s window of {window:,} tokens")
+
+    def _endpoint(self, model: Model) -> Endpoint:
+        from subagents.model.endpoint import Endpoint
+
+        address = model.base_url, model.api_key_env
+        if address not in self._endpoints:
+            self._endpoints[address] = Endpoint(model.base_url, api_key(model), model.timeout)
+        return self._endpoints[address]
+
+    def _masked(self, value: Any) -> Any:
+        if isinstance(value, str):
+            for key in self._keys:
+                value = value.replace(key, "[key]")
+            # A file name that is not UTF-8 holds surrogates, which JSON cannot carry.
+            return self._mask(value).encode(errors="replace").decode()
+        if isinstance(value, dict):
+            return {name: self._masked(inner) for name, inner in value.items()}
+        return [self._masked(v) for v in value] if isinstance(value, list | tuple) else value
+
+
+def _digest(
+    call: Call, name: str, messages: Sequence[Message], tools: Sequence[Json], cap: int
+) -> str:
+    lasting = [{key: v for key, v in message.items() if key != "aside"} for message in messages]
+    text = PASSING_DETAIL.sub("", as_json([call, name, lasting, tools, cap]))
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def _mended(model: Model, fault: Fault) -> Model:
+    if fault.overflow:
+        # It may be only the cap on the reply that does not fit, and a known window lowers that.
+        return replace(model, context_window=min(fault.window or 2**31, model.context_window))
+    return adjusted(model, fault)
+
+
+def _explained(model: Model, fault: Fault) -> str:
+    server = urlsplit(model.base_url).netloc.rpartition("@")[2]
+    if fault.no_credit:
+        return (
+            f"the account at {server} is out of credit. Top it up, then resume. ({fault.message})"
+        )
+    if fault.status in (401, 403):
+        source = f"Check ${model.api_key_env}" if model.api_key_env else "Set api_key_env"
+        return f"{server} refused the key for {model.name}. {source}. ({fault.message})"
+    if fault.status == NO_ANSWER:
+        return f"the model at {server} is unreachable. Check its address. ({fault.message})"
+    hint = " Check the model's name, and that the address ends in /v1." * (fault.status == 404)
+    return f"{server} answered {fault.status} for the model {model.name}.{hint} ({fault.message})"

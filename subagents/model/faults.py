@@ -1,0 +1,114 @@
+"""What a server's complaint means. Servers share no codes, so most of it is read from prose."""
+
+import re
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from email.utils import parsedate_to_datetime
+from typing import Any
+
+from msgspec.structs import replace
+
+from shippies.config import Model
+from subagents.model.types import as_json
+from subagents.model.wire import Counts
+
+NO_ANSWER = 0
+"""The status of a fault in which no HTTP reply came."""
+
+OVERFLOW = re.compile(
+    r"context_length_exceeded|exceed_context_size|context (length|window|size)|prompt is too long"
+    r"|input (is )?too long|too many (input )?tokens|maximum model length",
+    re.IGNORECASE,
+)
+WINDOW = re.compile(
+    r'(?:n_ctx"?:|context (?:length|window|size) (?:is|of)(?: only)?|tokens >)\s*(\d{4,})'
+)
+LARGEST_CAP = re.compile(r"(?:at most|less than or equal to|<=|\d >|maximum (?:of|is))\W*(\d{3,})")
+NO_CREDIT = re.compile(r"insufficient_quota|credit balance|billing_hard_limit")
+
+
+@dataclass
+class Fault(Exception):
+    status: int
+    text: str
+    """The whole error, with its code and type."""
+    message: str
+    retry_after: float | None = None
+
+    @classmethod
+    def of(cls, status: int, error: Any, headers: Mapping[str, str]) -> "Fault":
+        message = error.get("message") or error.get("detail") if isinstance(error, dict) else None
+        text = error if isinstance(error, str) else as_json(error)
+        return cls(status, text, " ".join(str(message or text).split()), _retry_after(headers))
+
+    @property
+    def no_credit(self) -> bool:
+        return bool(NO_CREDIT.search(self.text)) or (
+            self.status == 402 and self.retry_after is None
+        )
+
+    @property
+    def passes(self) -> bool:
+        """Whether waiting may help."""
+        waitable = self.status in (NO_ANSWER, 402, 408, 409, 429) or self.status >= 500
+        return waitable and not self.no_credit
+
+    @property
+    def overflow(self) -> bool:
+        return self.status == 413 or (
+            self.status in (400, 422) and bool(OVERFLOW.search(self.text))
+        )
+
+    @property
+    def window(self) -> int | None:
+        found = WINDOW.search(self.text)
+        return int(found[1]) if found else None
+
+    @property
+    def names_tools(self) -> bool:
+        # OpenRouter says it with a 404, and llama.cpp with a 500.
+        refusal = self.status in (400, 404, 422) or "jinja" in self.text
+        return refusal and bool(re.search(r"\btool|function.call", self.text, re.IGNORECASE))
+
+
+def _retry_after(headers: Mapping[str, str]) -> float | None:
+    try:
+        if "retry-after-ms" in headers:
+            return float(headers["retry-after-ms"]) / 1000
+        value = headers.get("retry-after", "")
+        if re.fullmatch(r"[\d.]+", value):
+            return float(value)
+        return parsedate_to_datetime(value).timestamp() - time.time()
+    except ValueError:
+        return None
+
+
+def adjusted(model: Model, fault: Fault) -> Model:
+    """The settings without what the server complained of. The same, if it named nothing."""
+    if fault.status == 404 and model.api == "responses":
+        # A proxy that has only chat completions, where tools work with reasoning turned off.
+        return replace(model, api="chat", reasoning_effort="none")
+    if fault.status not in (400, 422):
+        return model
+    if "v1/responses" in fault.text:
+        return replace(model, api="responses")
+    if re.search(r"max_(completion_|output_)?tokens", fault.text):
+        if largest := LARGEST_CAP.search(fault.message):
+            return replace(model, max_output_tokens=int(largest[1]))
+        if model.cap_parameter == "max_tokens":
+            return replace(model, cap_parameter="max_completion_tokens")
+        return replace(model, cap_parameter="max_tokens")
+    text = fault.text.replace("reasoning.effort", "reasoning_effort")
+    named = [name for name in ("temperature", "top_p", "reasoning_effort") if name in text]
+    return replace(model, **dict.fromkeys(named))
+
+
+def was_trimmed(sent: str, counted: Counts) -> bool:
+    """Whether the server dropped part of the prompt and answered anyway, as Ollama does."""
+    if counted.input < 1024:
+        return False
+    # No tokenizer makes fewer tokens than words, and code makes about two for each.
+    words = len(re.findall(r"\w+", sent))
+    fills_a_window = counted.input >= 2048 and counted.input.bit_count() == 1
+    return counted.input < words * (2 if fills_a_window else 0.8)
