@@ -1,0 +1,150 @@
+"""Secret values of the environment and of ignored files, and masking them in text."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from urllib.parse import quote, unquote
+
+from shippies.git import Git
+
+MASK = "[masked]"
+MAX_FILE = 256 * 1024
+SECRET_NAME = re.compile(
+    r"secret|passw(or)?d|passphrase|credential|apikey|"
+    r"(^|[^a-z])(token|key|pass|pwd|auth|authorization|salt|dsn|pat|cookie|webhook)($|[^a-z])"
+)
+PLAIN_NAME = re.compile(
+    r"^pwd$|public|[^a-z](path|file|dir|sock|name|type|method|mode|backend|header|host|user|"
+    r"username|class|model|algorithm|provider|prefix|helper|length|ttl|enabled)$"
+)
+"""These say where a secret is, or what kind it is."""
+SECRET_VALUE = re.compile(
+    r"\b(?:sk-[\w-]{20,}|[sr]k_live_\w{16,}|gh[pousr]_\w{30,}|github_pat_\w{30,}|glpat-[\w-]{20,}|"
+    r"xox[abprs]-[\w-]{10,}|AKIA[A-Z0-9]{16}|AIza[\w-]{35}|hf_\w{30,}|eyJ[\w-]{8,}\.[\w-]+\.[\w-]+)"
+)
+URL_PASSWORD = re.compile(r"://[^\s:/@]*:([^\s/]+)@")
+PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY-----(.*?)-----END", re.DOTALL)
+ASSIGNMENT = re.compile(
+    r"""(?<![\w.-])([\w.-]+)["'\]]*[ \t]*[=:][ \t]*"""
+    r"""(?:"((?:[^"\\\n]|\\.)*)"|'([^'\n]*)'|(?=([^\s"'{\[][^\r\n]{0,4096})))"""
+)
+NETRC_PASSWORD = re.compile(r"\bpassword[ \t]+(\S+)")
+SETTINGS_FILE = re.compile(
+    r"(^|\.)env($|\.|rc$)|secret|credential|passw|token|settings|^\.(npmrc|pypirc|netrc)$|^id_|"
+    r"\.(ini|cfg|conf|toml|ya?ml|json|properties|tfvars|pem|key|vars)$|config\.|local\."
+)
+BARE_SECRET_FILE = re.compile(r"secret|passw|token|key")
+NOT_THE_USERS = {"node_modules", "__pycache__", "site-packages", ".git"}
+MAX_VISITS = 200
+"""How many folders of one ignored folder are searched, nearest first."""
+
+
+@dataclass(frozen=True)
+class Secrets:
+    values: frozenset[str] = frozenset()
+
+    @classmethod
+    def of(cls, root: Path, names: Iterable[str] = ()) -> "Secrets":
+        """`names` are variables that hold a secret, whatever they are called."""
+        found = set(in_variables(os.environ))
+        found.update(v for name in names if is_distinctive(v := os.environ.get(name, "")))
+        for file in _settings_files(root):
+            with suppress(OSError):
+                if file.is_file() and file.stat().st_size <= MAX_FILE:
+                    found.update(in_file(file.name, file.read_text("utf-8-sig", "replace")))
+        return cls(frozenset(found))
+
+    def mask(self, text: str) -> str:
+        for spelling, pattern in self._patterns:
+            if spelling in text:
+                text = pattern.sub(MASK, text)
+        return text
+
+    @cached_property
+    def _patterns(self) -> list[tuple[str, re.Pattern[str]]]:
+        """Longest first, as one secret may hold another. A short one counts only as a word."""
+        spellings = {
+            spelling
+            for value in self.values
+            for spelling in (value, repr(value)[1:-1], quote(value, safe="", errors="replace"))
+        }
+        return [
+            (
+                s,
+                re.compile(
+                    re.escape(s) if len(s) >= 8 else rf"(?<![^\W_]){re.escape(s)}(?![^\W_])"
+                ),
+            )
+            for s in sorted(spellings, key=lambda s: (-len(s), s))
+        ]
+
+
+def is_distinctive(value: str) -> bool:
+    """Masking `postgres`, `true` or `8080` would mangle ordinary text, and hide nothing."""
+    if len(value) < 6 or value.startswith(("${", "{{", "~/", "./", "<")) or value.isspace():
+        return False
+    if value.startswith("/") and os.path.exists(value):
+        return False
+    if value.isdigit():
+        return len(value) >= 8
+    is_word = value.isalpha() and (value.islower() or value.isupper() or value.istitle())
+    return not is_word or len(value) >= 12
+
+
+def in_variables(variables: Mapping[str, str]) -> Iterator[str]:
+    for name, value in variables.items():
+        yield from _named(name, value)
+        yield from _evident(value)
+
+
+def in_file(name: str, text: str) -> Iterator[str]:
+    yield from _evident(text)
+    for key, double, single, bare in ASSIGNMENT.findall(text):
+        # In source code, a value without quotes is an expression.
+        plain = "" if name.endswith((".py", ".js", ".ts", ".rb")) else bare.partition(" #")[0]
+        yield from _named(key, double or single or plain)
+    if name == ".netrc":
+        yield from filter(is_distinctive, NETRC_PASSWORD.findall(text))
+    if BARE_SECRET_FILE.search(name) and len(text.split()) == 1 and is_distinctive(text.strip()):
+        yield text.strip()
+
+
+def _named(name: str, value: str) -> Iterator[str]:
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower()
+    if SECRET_NAME.search(words) and not PLAIN_NAME.search(words):
+        bare = value.strip()
+        yield from filter(is_distinctive, (bare, re.sub(r"^(Bearer|Basic|Token) ", "", bare)))
+
+
+def _evident(text: str) -> Iterator[str]:
+    """Secrets that their own shape gives away."""
+    yield from SECRET_VALUE.findall(text)
+    for password in URL_PASSWORD.findall(text):
+        yield from filter(is_distinctive, (password, unquote(password)))
+    for body in PRIVATE_KEY.findall(text):
+        yield from re.findall(r"[A-Za-z0-9+/=]{20,}", body.replace("\\n", "\n"))
+
+
+def _settings_files(root: Path) -> Iterator[Path]:
+    options = ("--others", "--ignored", "--exclude-standard", "--directory")
+    for name in Git(root).fields("ls-files", "-z", *options):
+        # git also lists a folder that merely holds nothing but ignored files.
+        files = _files_near(root / name) if name.endswith("/") else [root / name]
+        yield from (file for file in files if SETTINGS_FILE.search(file.name.lower()))
+
+
+def _files_near(top: Path) -> Iterator[Path]:
+    folders = [top]
+    for folder in folders:
+        if folder.name in NOT_THE_USERS or os.path.exists(folder / "pyvenv.cfg"):
+            continue
+        with suppress(OSError), os.scandir(folder) as entries:
+            for entry in entries:
+                if not entry.is_dir(follow_symlinks=False):
+                    yield Path(entry.path)
+                elif len(folders) < MAX_VISITS:
+                    folders.append(Path(entry.path))

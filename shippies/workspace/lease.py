@@ -1,0 +1,135 @@
+"""A workspace, for as long as one holder has it."""
+
+import os
+import shutil
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from anyio import to_thread
+
+from shippies.checkout import mode_of, read_file
+from shippies.errors import Rejected
+from shippies.git import Git, nul_separated
+from shippies.process import Finished
+from shippies.sandbox.launch import Sandbox
+from shippies.sandbox.policy import View
+from shippies.scope import lineage
+from shippies.secrets import Secrets
+from shippies.store import Store
+from shippies.tree import Edits, File
+from shippies.workspace.contents import put
+from shippies.workspace.slot import Slot, remove
+from shippies.workspace.survey import LEFT_OUT
+
+LITTER = {*LEFT_OUT, "__pycache__", ".hypothesis", ".coverage", ".DS_Store", "node_modules"}
+MAX_CHANGE = 512 * 2**20
+SHELL = shutil.which("bash") or "/bin/sh"
+
+
+@dataclass(frozen=True)
+class Workspace:
+    store: Store
+    commit: str
+    slot: Slot
+    sandbox: Sandbox
+    view: View
+    variables: Mapping[str, str]
+    secrets: Secrets
+    python: Path
+    """The project's interpreter, or the one that `setup` made."""
+    is_foreign: Callable[[str], bool]
+    """Whether a path is in a submodule or an environment, and so no part of any commit."""
+    written: set[str] = field(default_factory=set)
+
+    @property
+    def folder(self) -> Path:
+        return self.view.folder
+
+    @property
+    def root(self) -> Path:
+        """Where its commands see it."""
+        return self.sandbox.root(self.view)
+
+    @property
+    def scratch(self) -> Path:
+        return self.view.scratch
+
+    async def run(
+        self,
+        command: str,
+        *,
+        args: Sequence[str] = (),
+        env: Mapping[str, str] = {},
+        stdin: str = "",
+        timeout: float,
+    ) -> Finished:
+        argv = [SHELL, "-c", command, "shippies", *args]
+        done = await self.sandbox.run(self.view, argv, {**self.variables, **env}, stdin, timeout)
+        return replace(done, output=await to_thread.run_sync(self.secrets.mask, done.output))
+
+    async def capture(self) -> Edits:
+        """What changed since the lease, less ignored files and litter."""
+        return await to_thread.run_sync(self._capture)
+
+    async def write(self, edits: Edits) -> None:
+        await to_thread.run_sync(self._write, edits)
+
+    def _capture(self) -> Edits:
+        tree = self.store.tree(self.commit)
+        touched = self.slot.touched(
+            lambda folder: not folder.endswith("/.git") and folder != ".git"
+        )
+        modes = {path: self._mode(path) for path in touched}
+        known = [path for path in touched if path in tree]
+        new = self._wanted([path for path in touched if modes[path] and path not in tree])
+        present = {path: mode for path in (*known, *new) if (mode := modes[path])}
+        if sum(os.lstat(self.folder / path).st_size for path in present) > MAX_CHANGE:
+            raise Rejected(f"The changed files hold more than {MAX_CHANGE >> 20} MB.")
+        try:
+            files = {p: File(read_file(self.folder / p, mode), mode) for p, mode in present.items()}
+        except PermissionError as error:
+            path = Path(error.filename).relative_to(self.folder)
+            raise Rejected(f"{path} was left without read permission.") from None
+        before = {p: File(data, tree.mode(p) or "") for p, data in tree.read_many(known).items()}
+        return {p: files.get(p) for p in sorted((*known, *new)) if files.get(p) != before.get(p)}
+
+    def _mode(self, path: str) -> str | None:
+        """A path under a folder that has become a link is gone, whatever the link leads to."""
+        _, *folders = lineage(path)
+        if any(os.path.islink(self.folder / folder) for folder in folders):
+            return None
+        if not (mode := mode_of(self.folder / path)) and (self.folder / path).is_fifo():
+            (self.folder / path).unlink()  # git would wait for ever on a pipe named .gitignore.
+        return mode
+
+    def _wanted(self, new: list[str]) -> list[str]:
+        """By the workspace's `.gitignore` files, and by the user's own ignore rules."""
+        ours = self.written.intersection(new)
+        rest = [p for p in new if LITTER.isdisjoint(p.split("/")) and not self.is_foreign(p)]
+        if not rest:
+            return list(ours)
+        git = Git(self.folder).using(
+            GIT_DIR=Git(self.store.root).line("rev-parse", "--absolute-git-dir"),
+            GIT_WORK_TREE=self.folder,
+            GIT_LITERAL_PATHSPECS="0",
+        )
+        names = nul_separated([f"./{path}" for path in rest])
+        ignored = git.fields("check-ignore", "--no-index", "-z", "--stdin", stdin=names, ok=(0, 1))
+        return list(ours | (set(rest) - {name.removeprefix("./") for name in ignored}))
+
+    def _write(self, edits: Edits) -> None:
+        for path, file in sorted(edits.items(), key=lambda edit: edit[1] is not None):
+            target = self.folder / path
+            for folder in reversed(list(lineage(path))[1:]):
+                if mode_of(self.folder / folder):
+                    (self.folder / folder).unlink()  # A link would lead the write outside.
+            remove(target)
+            # Python trusts a .pyc whose source has the same size and second.
+            if not (cache := target.parent / "__pycache__").is_symlink():
+                for compiled in cache.glob("*.pyc"):
+                    if compiled.name.partition(".")[0] == target.stem:
+                        remove(compiled)
+            if file:
+                put(target, file)
+        self.written.update(edits)

@@ -1,0 +1,129 @@
+"""One folder of the pool, and the record of what we put in it.
+
+The record holds each file's origin beside a stamp that any write changes, since no process can set
+a ctime. So it is never believed over the disk, and a run that is killed cannot leave it wrong.
+"""
+
+import fcntl
+import itertools
+import os
+import shutil
+import stat
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+
+from shippies.workspace.survey import folders_of
+
+Record = dict[bytes, tuple[int, int]]
+"""The origin and the stamp of each file, both hashed."""
+
+
+@dataclass(frozen=True)
+class Slot:
+    folder: Path
+
+    @property
+    def tree(self) -> Path:
+        return self.folder / "tree"
+
+    @property
+    def private(self) -> Path:
+        return self.folder / "lease"
+
+    def fill(
+        self, wanted: Mapping[str, int], folders: Collection[str], put: Callable[[list[str]], None]
+    ) -> None:
+        """Hold exactly these files, by origin, and these folders. `put` writes the missing ones."""
+        remove(self.private)
+        remove(self.tree / ".git")
+        self.tree.mkdir(exist_ok=True)
+        old, record = self._record(), Record()
+        needed, present = folders_of(wanted) | folders_of([f"{f}/" for f in folders]), {"."}
+        for path, facts in scan(self.tree, lambda folder: folder in needed):
+            if stat.S_ISDIR(facts.st_mode) and path in needed:
+                present.add(path)
+            elif old.get(key := os.fsencode(path)) == (wanted.get(path), _stamp(facts)):
+                record[key] = old[key]
+            else:
+                remove(self.tree / path)
+        for folder in sorted(needed - present):
+            (self.tree / folder).mkdir(exist_ok=True)
+        missing = [path for path in wanted if os.fsencode(path) not in record]
+        put(missing)
+        for path in missing:
+            with suppress(FileNotFoundError):
+                record[os.fsencode(path)] = wanted[path], _stamp(os.lstat(f"{self.tree}/{path}"))
+        if record != old:
+            (self.folder / "record").write_bytes(msgspec.msgpack.encode(record))
+
+    def touched(self, enter: Callable[[str], bool]) -> list[str]:
+        """The files that were written, made or removed since `fill`."""
+        record, found = self._record(), []
+        for path, facts in scan(self.tree, enter):
+            if not stat.S_ISDIR(facts.st_mode):
+                _, stamp = record.pop(os.fsencode(path), (0, None))
+                if stamp != _stamp(facts):
+                    found.append(path)
+        return [*found, *map(os.fsdecode, record)]
+
+    def _record(self) -> Record:
+        try:
+            return msgspec.msgpack.decode((self.folder / "record").read_bytes(), type=Record)
+        except (FileNotFoundError, msgspec.DecodeError):
+            return {}
+
+
+@contextmanager
+def free_slot(pool: Path) -> Iterator[Slot]:
+    """The first slot that nobody holds. The system drops the lock if its holder dies."""
+    for number in itertools.count():
+        folder = pool / str(number)
+        folder.mkdir(parents=True, exist_ok=True)
+        with (folder / "lock").open("w") as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                continue
+            yield Slot(folder)
+            return
+
+
+def scan(root: Path, enter: Callable[[str], bool]) -> Iterator[tuple[str, os.stat_result]]:
+    """Everything under `root`. No link is followed, and folders get their permissions back."""
+    pending = [""]
+    _open_up(root)
+    while pending:
+        prefix = pending.pop()
+        with os.scandir(f"{root}/{prefix}") as entries:
+            listed = [(prefix + e.name, e.stat(follow_symlinks=False)) for e in entries]
+        for path, facts in listed:
+            if stat.S_ISDIR(facts.st_mode) and enter(path):
+                if facts.st_mode & 0o700 != 0o700:
+                    _open_up(root / path)
+                pending.append(f"{path}/")
+            yield path, facts
+
+
+def remove(path: Path) -> None:
+    """Remove a file or folder, whatever permissions a test left on it."""
+    if path.is_symlink() or not path.is_dir():
+        path.unlink(missing_ok=True)
+        return
+    try:
+        shutil.rmtree(path)
+    except PermissionError:
+        for _ in scan(path, lambda _: True):
+            pass
+        shutil.rmtree(path)
+
+
+def _open_up(folder: Path) -> None:
+    folder.chmod(0o755)
+
+
+def _stamp(facts: os.stat_result) -> int:
+    return hash((facts.st_ino, facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns))
