@@ -112,7 +112,7 @@ def _explain(error: str) -> str:
     where = f" in {place}" if place else ""
     if word := re.search(r"unknown field `(.*)`", cause):
         sections = {"models": Model, "limits": Limits, "agent": Grants, "servers": Server}
-        section: type[Strict] = sections.get(place.split(".")[0], Config)
+        section = sections.get(place.split(".")[0], Config)
         known = section.__struct_fields__
         hint = did_you_mean(word[1], known) or f" The keys are {', '.join(known)}."
         return f"unknown key {word[1]!r}{where}.{hint}"

@@ -20,7 +20,7 @@ from shippies.plan.types import Tier
 from subagents.job import Emit, Replied, Usage
 from subagents.model import wire
 from subagents.model.budget import Budget, priced
-from subagents.model.faults import NO_ANSWER, Fault, adjusted, was_trimmed
+from subagents.model.faults import NO_ANSWER, Fault, adjusted, was_trimmed, window_after
 from subagents.model.protocols import keep_protocol, recall_protocol
 from subagents.model.setup import api_key, require_model
 from subagents.model.types import (
@@ -85,10 +85,14 @@ class Models:
         model = self._model(tier)
         return (recall_protocol(model) or "tools") if model.protocol == "auto" else model.protocol
 
-    def answered_in_text(self, tier: Tier) -> None:
-        """Note a reply that should have been a tool call. One that was a call outweighs it."""
-        if recall_protocol(self._model(tier)) is None:
-            keep_protocol(self._model(tier), "blocks")
+    def may_fall_back(self, tier: Tier, *, for_good: bool) -> bool:
+        """Whether to use blocks after a reply in text: not if the model has ever called a tool."""
+        model = self._model(tier)
+        if model.protocol != "auto" or recall_protocol(model) == "tools":
+            return False
+        if for_good:
+            keep_protocol(model, "blocks")
+        return True
 
     async def ask(
         self, call: Call, messages: Sequence[Message], tools: Sequence[Json] = (), cap: int = 0
@@ -113,17 +117,21 @@ class Models:
     async def _pay(
         self, call: Call, messages: Sequence[Message], tools: Sequence[Json], cap: int, key: str
     ) -> Reply:
-        retries, tried = 0, set()
+        retries, tried, prompt = 0, set(), tokens_in([messages, tools])
         while self._fatal is None:
             model = self._model(call.tier)
+            if prompt > self.window(call.tier):
+                window = f"{model.name}'s window of {model.context_window:,} tokens"
+                raise Overflow(f"the request does not fit {window}.")
+            allowed = min(cap, model.max_output_tokens or cap, model.context_window - prompt)
             try:
-                return await self._exchange(call, model, messages, tools, cap, key)
+                return await self._exchange(call, model, messages, tools, allowed, key)
             except Fault as fault:
                 tried.add(model)
-                if (better := _mended(model, fault)) not in tried:
+                if fault.overflow:
+                    self._narrow(call.tier, window_after(fault, prompt, allowed))
+                elif (better := adjusted(model, fault)) not in tried:
                     self._learn(call.tier, model, better)
-                elif fault.overflow:
-                    raise self._overflow(call.tier, fault.window or tokens_in(messages)) from None
                 elif tools and fault.names_tools and model.protocol == "auto":
                     keep_protocol(model, "blocks")
                     raise NoTools(self._masked(fault.message)) from None
@@ -143,9 +151,6 @@ class Models:
         key: str,
     ) -> Reply:
         prompt = tokens_in([messages, tools])
-        cap = min(cap, model.max_output_tokens or cap, model.context_window - prompt)
-        if prompt > self.window(call.tier):
-            raise self._overflow(call.tier, model.context_window)
         # The budget is hard, so it allows for text that makes unusually many tokens.
         async with self._budget.reserve(model, prompt * 3 // 2, cap) as allowed:
             request = wire.request(model, messages, tools, allowed)
@@ -166,7 +171,7 @@ class Models:
                 Replied(call.group, call.attempt, call.tier, model.name, usage, key, as_json(reply))
             )
         if trimmed:
-            raise self._overflow(call.tier, counted.input)
+            raise Fault.of(400, f"the context length is {counted.input} tokens", {})
         if starved:
             raise self._budget.exhausted()
         if reply.tool_calls and recall_protocol(model) != "tools":
@@ -185,10 +190,9 @@ class Models:
         if self._model(tier) == old:
             self._learnt[self._config.models[tier]] = new
 
-    def _overflow(self, tier: Tier, window: int) -> Overflow:
+    def _narrow(self, tier: Tier, window: int) -> None:
         model = self._model(tier)
         self._learn(tier, model, replace(model, context_window=min(window, model.context_window)))
-        return Overflow(f"the request does not fit {model.name}'s window of {window:,} tokens")
 
     def _endpoint(self, model: Model) -> Endpoint:
         from subagents.model.endpoint import Endpoint
@@ -215,13 +219,6 @@ def _digest(
     lasting = [{key: v for key, v in message.items() if key != "aside"} for message in messages]
     text = PASSING_DETAIL.sub("", as_json([call, name, lasting, tools, cap]))
     return hashlib.sha256(text.encode()).hexdigest()
-
-
-def _mended(model: Model, fault: Fault) -> Model:
-    if fault.overflow:
-        # It may be only the cap on the reply that does not fit, and a known window lowers that.
-        return replace(model, context_window=min(fault.window or 2**31, model.context_window))
-    return adjusted(model, fault)
 
 
 def _explained(model: Model, fault: Fault) -> str:

@@ -61,11 +61,6 @@ class Fault(Exception):
         )
 
     @property
-    def window(self) -> int | None:
-        found = WINDOW.search(self.text)
-        return int(found[1]) if found else None
-
-    @property
     def names_tools(self) -> bool:
         # OpenRouter says it with a 404, and llama.cpp with a 500.
         refusal = self.status in (400, 404, 422) or "jinja" in self.text
@@ -102,6 +97,15 @@ def adjusted(model: Model, fault: Fault) -> Model:
     text = fault.text.replace("reasoning.effort", "reasoning_effort")
     named = [name for name in ("temperature", "top_p", "reasoning_effort") if name in text]
     return replace(model, **dict.fromkeys(named))
+
+
+def window_after(fault: Fault, prompt: int, cap: int) -> int:
+    """A window, in our estimated tokens, that the request which overflowed does not fit."""
+    told = WINDOW.search(fault.text)
+    if told and int(told[1]) < prompt + cap:
+        return int(told[1])
+    # Of a short prompt, it is more likely the room for the reply that does not fit.
+    return prompt if prompt > cap else (prompt + cap) * 3 // 4
 
 
 def was_trimmed(sent: str, counted: Counts) -> bool:

@@ -1,0 +1,115 @@
+"""The blocks protocol: show a model one block of code, and take back the block rewritten."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from shippies.errors import Rejected
+from shippies.languages import language_of
+from shippies.plan.types import Task
+from subagents.agent.desk import Desk
+from subagents.agent.splice import block_of, code_in, put_back
+from subagents.excerpts import AROUND, clipped, fenced, function_at, joined
+from subagents.model import Call, Message, Models
+from subagents.model.types import tokens_in
+from subagents.outline import definitions, lines_of
+from subagents.reader import Brief, sites_in, texts_of
+from subagents.soul import prompt
+
+SAMPLES = 3
+BLOCK_LINES = 80
+
+
+def blocks_of(path: str, text: str, sites: Sequence[range]) -> list[range]:
+    """The function at each site. Where there are no sites, the whole file, a piece at a time."""
+    total, found = len(lines_of(text)), definitions(path, text)
+    functions = [definition.span for definition in found if definition.is_function]
+    if sites:
+        spans = (function_at(site, found) or _near(site, functions, total) for site in sites)
+        return joined(spans, gap=0)
+    outermost = [d.span for d in found if "." not in d.name]
+    long_classes = [d for d in found if not d.is_function and len(d.span) > BLOCK_LINES]
+    methods = [span for span in functions if any(span.start in d.span for d in long_classes)]
+    cuts = [0]
+    for span in sorted(outermost, key=lambda span: span.start):
+        if span.stop - cuts[-1] > BLOCK_LINES and span.start > cuts[-1]:
+            cuts.append(span.start)
+    cuts = sorted({*cuts, *(edge for span in methods for edge in (span.start, span.stop)), total})
+    return [range(start, stop) for start, stop in pairwise(cuts)]
+
+
+def _near(site: range, functions: Sequence[range], total: int) -> range:
+    """The lines about a site that is in no function, or in a very long one."""
+    start = max([site.start - AROUND, 0, *(f.stop for f in functions if f.stop <= site.start)])
+    stop = min([site.stop + AROUND, total, *(f.start for f in functions if f.start >= site.stop)])
+    return range(start, stop)
+
+
+@dataclass(frozen=True)
+class Blocks:
+    step: Task
+    brief: Brief
+    desk: Desk
+    call: Call
+    models: Models
+    report: Callable[[str, str], None]
+
+    async def work(self) -> None:
+        texts = texts_of(self.desk.tree, self.brief.files)
+        patterns = self.step.where or self.step.select
+        sites = sites_in(texts, patterns, self.step.language)
+        for path in sites if patterns else texts:
+            total = len(lines_of(texts[path]))
+            for span in blocks_of(path, texts[path], sites.get(path, ())):
+                # All that has changed so far lies above this block.
+                shift = len(lines_of(self.desk.text(path))) - total
+                await self._rewrite(path, range(span.start + shift, span.stop + shift))
+
+    async def _rewrite(self, path: str, span: range) -> None:
+        text = self.desk.text(path)
+        block, fault = block_of(text, span)[0], ""
+        if not block.strip():
+            return
+        for _ in range(SAMPLES):
+            # Each sample starts afresh: a weak model that sees its last try repeats it.
+            messages = self._messages(path, block, fault)
+            reply = await self.models.ask(self.call, messages, cap=tokens_in(block) * 2 + 256)
+            try:
+                if says_no_change(reply.text) and not self.step.where:
+                    return
+                after = put_back(path, text, span, code_in(reply.text, path, block))
+                self._require_progress(path, text, after, span)
+                self.desk.change(self.desk.revised(path, after))
+            except Rejected as error:
+                fault = str(error)
+                self.report(f"rewrite {path}:{span.start + 1} (refused)", f"{reply.text}\n{fault}")
+            else:
+                self.report(f"rewrite {path}:{span.start + 1}", reply.text)
+                return
+        raise Rejected(f"{path}:{span.start + 1}: no usable reply in {SAMPLES} tries: {fault}")
+
+    def _require_progress(self, path: str, before: str, after: str, span: range) -> None:
+        old, new = (
+            sites_in({path: text}, self.step.where, self.step.language).get(path, [])
+            for text in (before, after)
+        )
+        if len(new) > sum(site.start not in span for site in old):
+            raise Rejected(f"the code still holds {' or '.join(self.step.where)}.")
+
+    def _messages(self, path: str, block: str, fault: str) -> list[Message]:
+        brief = self.brief
+        parts = (
+            *brief.task,
+            clipped(brief.guidance, self.models.window(self.call.tier) // 2),
+            brief.feedback(1200),
+            f"Your last reply was refused: {fault}" if fault else "",
+            f"Rewrite this code from {path}:\n{fenced(block, language_of(path) or '')}",
+        )
+        return [
+            {"role": "system", "content": prompt("blocks"), "aside": brief.aside()},
+            {"role": "user", "content": "\n\n".join(filter(None, parts))},
+        ]
+
+
+def says_no_change(reply: str) -> bool:
+    return "no change" in reply.lower() and "```" not in reply

@@ -1,0 +1,108 @@
+"""The built-in editor: one attempt at one group, by tool calls or else by blocks."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from shippies.config import Config
+from shippies.secrets import Secrets
+from shippies.store import Store
+from shippies.tree import Edits
+from subagents.agent.blocks import Blocks, says_no_change
+from subagents.agent.desk import Check, Desk, GaveUp, Objection
+from subagents.agent.loop import Agent, Role, Stuck
+from subagents.agent.reading import LoadSkill, Lookup, Outline, Read, Search
+from subagents.agent.writing import Create, Edit, GiveUp, Rewrite, RunTests
+from subagents.excerpts import Excerpt
+from subagents.job import Acted, Emit, Job
+from subagents.model import Call, Message, Models, NoTools, Reply
+from subagents.reader import Brief, sites_in, texts_of
+from subagents.skills import skills_of
+from subagents.soul import prompt
+
+__all__ = ["Bench", "GaveUp", "Objection", "edit"]
+
+TOOLS = (Edit, Rewrite, Create, Read, Search, Outline, Lookup, RunTests, LoadSkill, GiveUp)
+CODE_OR_CALL = re.compile(r"```|<tool_call|<function|\"name\"\s*:")
+
+
+@dataclass(frozen=True)
+class Bench:
+    store: Store
+    config: Config
+    secrets: Secrets
+    check: Check
+    emit: Emit
+
+
+async def edit(job: Job, brief: Brief, call: Call, models: Models, bench: Bench) -> Edits:
+    """Edits for the validator to judge. None at all means that nothing needs changing."""
+
+    def report(summary: str, detail: str) -> None:
+        mask = bench.secrets.mask
+        bench.emit(Acted(call.group, call.attempt, "editor", mask(summary), mask(detail)))
+
+    tree, step = bench.store.tree(job.commit), job.step
+    desk = Desk(tree, bench.store.root, bench.config, job.files, step.language, bench.check)
+    if await models.protocol(call.tier) == "tools":
+        try:
+            return await _Editor(job, brief, desk, call, models).work(report)
+        except NoTools as reason:
+            report("use blocks in place of tool calls", str(reason))
+    await Blocks(step, brief, desk, call, models, report).work()
+    return desk.edits
+
+
+@dataclass
+class _Editor:
+    job: Job
+    brief: Brief
+    desk: Desk
+    call: Call
+    models: Models
+
+    async def work(self, report: Callable[[str, str], None]) -> Edits:
+        skills = skills_of(self.desk.tree).values()
+        catalog = "".join(f"\n- {skill.name}: {skill.description}" for skill in skills)
+        role = Role(f"{prompt('editor', 'boundaries')}\n\nSkills:{catalog}", TOOLS)
+        agent = Agent(role, self.desk, self._opening, self.call, self.models, report)
+        try:
+            await agent.work(self._is_finished, self._objection)
+        except Stuck as reason:
+            if not self.desk.best_edits:
+                raise
+            report("stop, with the best state reached", str(reason))
+            return self.desk.best_edits
+        return self.desk.edits
+
+    def _opening(self, size: int) -> Message:
+        brief = self.brief.within(size)
+        for part in brief.shown:
+            if isinstance(part, Excerpt) and not self.desk.changes:
+                self.desk.saw(part.path, part.span)
+        return {"role": "user", "content": brief.request(), "aside": brief.aside()}
+
+    def _is_finished(self) -> bool:
+        """Where the model does not say, only a `where` can tell that no more edits are coming."""
+        if self.desk.done is None:
+            return bool(self.desk.edits and self.job.step.where) and not self._sites()
+        return self.desk.done
+
+    def _sites(self) -> list[str]:
+        step, tree = self.job.step, self.desk.tree
+        texts = texts_of(tree, [path for path in self.job.files if path in tree])
+        sites = sites_in(texts, step.where, step.language)
+        return [f"{path}:{site.start + 1}" for path in sites for site in sites[path]]
+
+    async def _objection(self, reply: Reply) -> str | None:
+        sites = self._sites() if self.job.step.where else []
+        idle = not self.desk.changes and not reply.tool_calls
+        if idle and (sites or not says_no_change(reply.text)):
+            wrote_code = bool(CODE_OR_CALL.search(reply.text))
+            if self.models.may_fall_back(self.call.tier, for_good=wrote_code):
+                raise NoTools(f"The model answered in text:\n{reply.text}")
+            if wrote_code:
+                return "Text changes nothing. Call a tool."
+        if reply.cut_off or not (reply.text or reply.tool_calls or self.desk.edits):
+            return "Your reply was cut off or empty. Go on, with a tool call."
+        return f"Matches are left at {', '.join(sites[:20])}." if sites else None
