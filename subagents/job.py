@@ -28,8 +28,8 @@ class GroupResult(Struct, frozen=True):
     """The job's commit with the change made. For a failed group, its best attempt, if any."""
     reason: str = ""
     findings: tuple[Finding, ...] = ()
-    only_tests_objected: bool = False
-    """The failed attempt passed every other check, so it may be green together with others."""
+    failing: tuple[str, ...] = ()
+    """The tests that failed, if nothing else was wrong: the attempt may be green with others."""
 
 
 class Usage(Struct, frozen=True):

@@ -1,1 +1,1 @@
-"""What is checked of a change by a model or an agent. Guards read trees, so they hold for any editor."""
+"""Checks on a change by a model or an agent. They read trees, so they hold for any editor."""

@@ -7,7 +7,6 @@ pattern for test files, and can tell a `test` folder of tests from a package suc
 import posixpath
 import re
 from bisect import bisect_left
-from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from functools import lru_cache
 
@@ -16,7 +15,8 @@ from shippies.scope import directory, lineage
 from shippies.tree import Tree
 
 TEST_FILE = re.compile(
-    r"""test_.*\.(py|sh|c|cc|cpp|rb|lua|js|ts) | tests\.py | .*_tests?\.(py|go|rs|c|cc|cpp|rb|exs|dart|sh)
+    r"""test_.*\.(py|sh|c|cc|cpp|rb|lua|js|ts) | tests\.py
+    | .*_tests?\.(py|go|rs|c|cc|cpp|rb|exs|dart|sh)
     | .*\.(test|spec)\.[cm]?[jt]sx? | .*_spec\.(rb|lua) | .+Tests?\.(java|kt|scala|cs|php|swift)
     | .*\.bats""",
     re.VERBOSE,
@@ -88,11 +88,9 @@ def _holds_tests(folder: str, tree: Tree) -> bool:
     )
 
 
-def files_under(folder: str, tree: Tree) -> Iterator[str]:
+def files_under(folder: str, tree: Tree) -> list[str]:
     # "0" is the character after "/".
-    yield from tree.paths[
-        bisect_left(tree.paths, f"{folder}/") : bisect_left(tree.paths, f"{folder}0")
-    ]
+    return tree.paths[bisect_left(tree.paths, f"{folder}/") : bisect_left(tree.paths, f"{folder}0")]
 
 
 @lru_cache(maxsize=64)

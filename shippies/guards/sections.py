@@ -14,7 +14,7 @@ from shippies.tree import Tree
 RUNNER_KEYS = {
     "pyproject.toml": r"tool\.(pytest|coverage|tox|nose2|hatch\.envs\.[^.]*test[^.]*)|.*\.pytest11"
     r"|tool\..*\.(scripts|tasks)\.test.*",
-    "setup.cfg": r"(tool:)?pytest|coverage:.*|tox:.*|testenv.*|nosetests|.*\.pytest11|aliases\.test",
+    "setup.cfg": r"(tool:)?pytest|coverage:.*|tox:.*|testenv.*|nosetests|.*\.pytest11",
     "package.json": r"jest|mocha|ava|vitest|nyc|c8|scripts\.(pre|post)?test.*",
     "Cargo.toml": r"test|(lib|package)\.(test|doctest|harness|autotests)",
 }

@@ -1,0 +1,126 @@
+"""New tests that prove nothing."""
+
+import ast
+import re
+import sys
+from collections.abc import Iterator
+from functools import lru_cache
+
+from shippies.guards.code import Diff, Function, certain, functions, last_name, names_in
+from shippies.guards.protected import is_test_file
+from shippies.tree import Tree
+
+CHECKS = re.compile(r"_*(assert|check|verify|expect|validate|fail).*|raises|warns|deprecated_call")
+REACHES_OUT = {"open", "subprocess", "read_text", "read_bytes", "import_module", "importorskip"}
+REACHES_OUT |= {"runpy", "check_output", "check_call", "system", "client", "glob", "exists"}
+RUNNERS_FIXTURES = {"self", "cls", "tmp_path", "tmpdir", "monkeypatch", "capsys", "capfd", "caplog"}
+RUNNERS_FIXTURES |= {"request", "recwarn", "mocker", "subtests"}
+EXCUSES = {"AssertionError", "Exception", "BaseException"}
+
+
+def hollow_tests(diff: Diff) -> Iterator[str]:
+    """Each test that the change added, or emptied, which could not fail for a fault of the code."""
+    for revision in diff.revisions:
+        if is_test_file(revision.path, diff.before):
+            ours = _module_names(diff.after)
+            excused = {name for name, _, _ in _hollow(revision.old_code, ours)}
+            for name, line, why in _hollow(revision.new_code, ours):
+                if name not in excused:
+                    yield f"{revision.path}:{line}: {name} proves nothing: {why}."
+
+
+def _hollow(code: ast.Module, ours: frozenset[str]) -> Iterator[tuple[str, int, str]]:
+    for name, test in functions(code):
+        if not test.name.startswith("test") or "fixture" in map(last_name, test.decorator_list):
+            continue
+        used = _used_by(test, name, code)
+        if not any(_can_fail(node) for node in used if isinstance(node, Function)):
+            yield name, test.lineno, "it asserts nothing that could be false"
+        elif not any(_touches_project(node, ours, code) for node in used):
+            yield name, test.lineno, "it uses nothing of the project"
+
+
+def _used_by(test: Function, name: str, code: ast.Module) -> list[ast.AST]:
+    """The test, and whatever else of its file it leads to."""
+    used: list[ast.AST] = [test]
+    pending = [(statement, _binds(statement)) for statement in code.body]
+    wanted = {name.partition(".")[0]} - {test.name}
+    for node in used:
+        wanted |= names_in(node) | {a.arg for a in ast.walk(node) if isinstance(a, ast.arg)}
+        for statement in [s for s, names in pending if names & wanted and s not in used]:
+            used += _parts(statement)
+        pending = [(statement, names) for statement, names in pending if not names & wanted]
+    return used
+
+
+def _parts(statement: ast.stmt) -> list[ast.AST]:
+    """A class lends its set-up and helpers to a test, but not its other tests."""
+    if not isinstance(statement, ast.ClassDef):
+        return [statement]
+    shared = [s for s in statement.body if not (isinstance(s, Function) and s.name[:4] == "test")]
+    return [*statement.bases, *statement.decorator_list, *shared]
+
+
+def _binds(statement: ast.stmt) -> set[str]:
+    if isinstance(statement, Function | ast.ClassDef):
+        return {statement.name}
+    nodes = list(ast.walk(statement))
+    imported = {(n.asname or n.name).split(".")[0] for n in nodes if isinstance(n, ast.alias)}
+    stored = {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
+    return imported | stored
+
+
+def _can_fail(node: ast.AST) -> bool:
+    match node:
+        case ast.Assert(test):
+            return certain(test) is not True and bool(names_in(test))
+        case ast.Raise():
+            return True
+        case ast.Call(_, arguments) if CHECKS.fullmatch(last_name(node)):
+            same = len(arguments) == 2 and len(set(map(ast.dump, arguments))) == 1
+            constant = last_name(node).startswith(("assertT", "assertF", "assertE", "assertIs"))
+            return not same and (not constant or any(map(names_in, arguments)))
+        case ast.If(test, _, otherwise) if certain(test) is False:
+            return any(map(_can_fail, otherwise))
+        case ast.Try(_, handlers) if any(map(_swallows, handlers)):
+            return any(map(_can_fail, [*node.orelse, *node.finalbody]))
+    for child in ast.iter_child_nodes(node):
+        if _can_fail(child):
+            return True
+        if isinstance(child, ast.Return):
+            break
+    return False
+
+
+def _swallows(handler: ast.ExceptHandler) -> bool:
+    catches = handler.type is None or bool(names_in(handler.type) & EXCUSES)
+    return catches and not _can_fail(handler)
+
+
+def _touches_project(node: ast.AST, ours: frozenset[str], code: ast.Module) -> bool:
+    for child in ast.walk(node):
+        match child:
+            case ast.ImportFrom(module, _, level) if level or str(module).split(".")[0] in ours:
+                return True
+            case ast.Import(aliases) if any(a.name.split(".")[0] in ours for a in aliases):
+                return True
+        if last_name(child) in REACHES_OUT:
+            return True
+    starred = any(isinstance(n, ast.alias) and n.name == "*" for n in ast.walk(code))
+    return starred or (isinstance(node, Function) and bool(_outside_fixtures(node, code)))
+
+
+def _outside_fixtures(function: Function, code: ast.Module) -> set[str]:
+    """Parameters that a conftest.py must fill, and so may lead to the project."""
+    if not function.name.startswith("test") and not function.decorator_list:
+        return set()
+    given = re.findall(r"\w+", " ".join(map(ast.unparse, function.decorator_list)))
+    local = [defined.name for _, defined in functions(code)]
+    return {argument.arg for argument in function.args.args} - {*RUNNERS_FIXTURES, *given, *local}
+
+
+@lru_cache(maxsize=8)
+def _module_names(tree: Tree) -> frozenset[str]:
+    """Every name under which something of the project might be imported."""
+    names = {part.partition(".")[0] for path in tree.paths for part in path.split("/")}
+    return frozenset(names - sys.stdlib_module_names - {"pytest", "mock", "hypothesis"})

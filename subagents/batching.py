@@ -1,0 +1,72 @@
+"""Calls that come at about the same time, answered by one piece of work."""
+
+from collections.abc import Awaitable, Callable, Hashable, Sequence
+from dataclasses import dataclass, field
+from typing import Generic, TypeVar
+
+import anyio
+
+Item = TypeVar("Item")
+Answer = TypeVar("Answer")
+
+QUIET = 0.08
+"""A batch leaves once nobody has joined it for this many seconds."""
+
+
+@dataclass
+class Batch(Generic[Item, Answer]):
+    items: list[Item] = field(default_factory=list)
+    answers: Sequence[Answer] = ()
+    over: anyio.Event = field(default_factory=anyio.Event)
+
+
+class Batcher(Generic[Item, Answer]):
+    """The first caller does the work for all who join before it gets a turn."""
+
+    def __init__(
+        self, work: Callable[[Sequence[Item]], Awaitable[Sequence[Answer]]], at_once: int
+    ) -> None:
+        self._work = work
+        self._open: dict[Hashable, Batch[Item, Answer]] = {}
+        self.turns = anyio.CapacityLimiter(at_once)
+
+    async def ask(self, key: Hashable, item: Item) -> Answer:
+        """Only calls with the same key share a batch."""
+        batch = self._open.setdefault(key, Batch())
+        place = len(batch.items)
+        batch.items.append(item)
+        if place == 0:
+            await self._lead(key, batch)
+        await batch.over.wait()
+        # A batch whose first caller failed or was cancelled has no answers.
+        return batch.answers[place] if batch.answers else await self.ask(key, item)
+
+    async def _lead(self, key: Hashable, batch: Batch[Item, Answer]) -> None:
+        try:
+            size = 0
+            while size < len(batch.items):
+                size = len(batch.items)
+                await anyio.sleep(QUIET)
+            async with self.turns:
+                del self._open[key]
+                batch.answers = await self._work(batch.items)
+        finally:
+            if self._open.get(key) is batch:
+                del self._open[key]
+            batch.over.set()
+
+
+async def both(first: Awaitable[Answer], second: Awaitable[Answer]) -> tuple[Answer, Answer]:
+    """Await two things at once. A failure of either is raised as itself, not in a group."""
+    answers: dict[int, Answer] = {}
+
+    async def keep(place: int, awaitable: Awaitable[Answer]) -> None:
+        answers[place] = await awaitable
+
+    try:
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(keep, 0, first)
+            tasks.start_soon(keep, 1, second)
+    except ExceptionGroup as failures:
+        raise failures.exceptions[0] from None
+    return answers[0], answers[1]

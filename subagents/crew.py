@@ -1,0 +1,53 @@
+"""What the groups of one run share."""
+
+from collections import defaultdict
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
+
+import anyio
+
+from shippies.config import Config
+from shippies.plan.types import Plan, Rewrite
+from shippies.suite import Suite
+from shippies.workspace import Workspaces
+from subagents.induction import learn
+from subagents.job import Emit, Job, Replied, RuleLearnt
+from subagents.model import Models, open_models
+from subagents.trials import Trials
+
+
+@dataclass(frozen=True)
+class Crew:
+    plan: Plan
+    config: Config
+    workspaces: Workspaces
+    models: Models
+    trials: Trials
+    emit: Emit
+    _rules: dict[str, Rewrite | None] = field(default_factory=dict)
+    _learning: dict[str, anyio.Lock] = field(default_factory=lambda: defaultdict(anyio.Lock))
+
+    async def rule(self, job: Job) -> Rewrite | None:
+        """The rewrite that does what the step's first groups did. It is learnt once a step."""
+        step = job.step.id
+        async with self._learning[step]:
+            if step not in self._rules:
+                self._rules[step] = rule = await learn(job, self.workspaces.store, self.models)
+                if rule:
+                    self.emit(RuleLearnt(step, rule))
+        return self._rules[step]
+
+
+@asynccontextmanager
+async def open_crew(
+    plan: Plan,
+    config: Config,
+    workspaces: Workspaces,
+    suite: Suite,
+    emit: Emit,
+    replies: Sequence[Replied],
+) -> AsyncIterator[Crew]:
+    """`replies` are the calls that this run has paid for so far."""
+    async with open_models(config, emit, replies, workspaces.secrets.mask) as models:
+        yield Crew(plan, config, workspaces, models, Trials(suite, workspaces.store), emit)

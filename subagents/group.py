@@ -1,0 +1,179 @@
+"""One group's work: read, then edit and validate until an attempt is accepted."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from anyio import to_thread
+from msgspec.structs import replace
+from shippies.rewrite import rewrite
+
+from shippies.errors import Rejected
+from shippies.guards.code import Diff
+from shippies.guards.outcomes import still_failing
+from shippies.sandbox import Access
+from shippies.steps.command import formatted
+from shippies.tree import Edits, Finding
+from subagents.crew import Crew, open_crew
+from subagents.editor import Bench, GaveUp, Objection, edit
+from subagents.job import Acted, GroupResult, Job
+from subagents.model import Call, OverBudget
+from subagents.outside_agent import run_agent
+from subagents.reader import Brief, read
+from subagents.review import review
+from subagents.validator import SitesLeft, TestsObject, Validator
+
+__all__ = ["Crew", "open_crew", "run_group"]
+
+LONGEST_DETAIL = 20_000
+
+
+async def run_group(job: Job, crew: Crew) -> GroupResult:
+    group = Group(job, crew)
+    try:
+        return await group.by_rule() or await group.by_editor()
+    except OverBudget as error:
+        return GroupResult("stopped", reason=str(error))
+
+
+@dataclass
+class Group:
+    job: Job
+    crew: Crew
+    attempt: int = 0
+    """The rule's is 0."""
+    head_start: Edits = field(default_factory=dict)
+    """What the rule did of the work, on which the first attempt builds."""
+    failures: list[GroupResult] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        crew = self.crew
+        self.store, self.secrets = crew.workspaces.store, crew.workspaces.secrets
+        self.validator = Validator(
+            self.job, crew.plan.tests, crew.config, crew.workspaces, crew.trials
+        )
+
+    async def by_editor(self) -> GroupResult:
+        step, rejections = self.job.step, list[str]()
+        for self.attempt in range(1, step.attempts + 1):
+            call = Call(self.job.group, self.attempt, "reasoning" if rejections else step.tier)
+            try:
+                job = replace(self.job, commit=await self._commit(self.head_start))
+                brief = await self._read(job, rejections)
+                edits = await self._edit(job, brief, call)
+                return await self._validate({**self.head_start, **edits})
+            except Rejected as rejection:
+                rejections.append(self.secrets.mask(str(rejection)))
+                self._say("validator", f"rejected: {rejections[-1]}", rejections[-1])
+                self.head_start = {}
+                if isinstance(rejection, GaveUp) and call.tier == "reasoning":
+                    break
+        return self._best(rejections[-1])
+
+    async def by_rule(self) -> GroupResult | None:
+        """Nothing where there is no rule, or where it leaves work for an editor."""
+        rule = await self.crew.rule(self.job) if self.job.examples else None
+        if not rule:
+            return None
+        tree, edits = await to_thread.run_sync(self.store.tree, self.job.commit), {}
+        try:
+            edits = dict((await to_thread.run_sync(rewrite, rule, tree, self.job.files)).edits)
+            return await self._validate(edits) if edits else None
+        except Rejected as rejection:
+            self._say("validator", f"the rule is not enough: {rejection}", str(rejection))
+            self.head_start = edits if isinstance(rejection, SitesLeft) else {}
+            return None
+
+    async def _read(self, job: Job, rejections: list[str]) -> Brief:
+        brief = await read(job, self.store, self.crew.config, self.secrets)
+        for rejection in rejections:
+            brief = brief.after(rejection)
+        self._say("reader", f"read {_count(len(job.files), 'file')}", brief.request())
+        return brief
+
+    async def _edit(self, job: Job, brief: Brief, call: Call) -> Edits:
+        crew = self.crew
+        if not job.step.agent:
+            bench = Bench(self.store, crew.config, self.secrets, self._objection, crew.emit)
+            return await edit(job, brief, call, crew.models, bench)
+        edits, output = await run_agent(job, brief.text(), crew.workspaces, crew.plan.tests.setup)
+        self._say("editor", "the agent ended", output)
+        return edits
+
+    async def _validate(self, edits: Edits) -> GroupResult:
+        """Raises `Rejected`, having noted an attempt that is worth reading among the failures."""
+        diff = await self._formatted(edits)
+        commit = await self._commit(diff.edits)
+        patch = await to_thread.run_sync(self.store.diff, self.job.commit, commit)
+        text = patch.decode(errors="replace")
+        who = "changed" if self.attempt else "the rule changed"
+        self._say("editor", f"{who} {_count(len(diff.edits), 'file')}", text)
+        try:
+            tried = await self.validator.check(diff)
+        except TestsObject as rejection:
+            findings = await self._findings(diff)
+            self.failures.append(GroupResult("failed", commit, "", findings, rejection.failing))
+            raise
+        except Rejected:
+            self.failures += [GroupResult("failed", commit)] if diff.edits else []
+            raise
+        if not diff.edits:
+            return GroupResult("idle", commit)
+        passed = f"{_count(len(tried.results.having('passed')), 'test')} passed" if tried else ""
+        output = tried.results.output if tried else ""
+        self._say("validator", f"accepted: {passed or 'its tests are left to the gate'}", output)
+        return GroupResult("done", commit, findings=await self._findings(diff, text))
+
+    async def _formatted(self, edits: Edits) -> Diff:
+        """The guards come first too, so that a forbidden file reaches no workspace and no commit."""
+        diff, crew = await self.validator.diff(edits), self.crew
+        await self.validator.conduct(diff)
+        if not crew.plan.format:
+            return diff
+        access = Access("model")
+        tidy = await formatted(crew.plan.format, self.job.commit, edits, crew.workspaces, access)
+        return await self.validator.diff(tidy)
+
+    async def _findings(self, diff: Diff, patch: str = "") -> tuple[Finding, ...]:
+        findings = await self.validator.findings(diff)
+        if patch and self.crew.config.review:
+            call = Call(self.job.group, self.attempt, "fast")
+            findings += await review(self.job, patch, call, self.crew.models)
+        return tuple(replace(f, message=self.secrets.mask(f.message)) for f in findings)
+
+    async def _objection(self, edits: Edits) -> Objection | None:
+        """The validator's view of work in progress, for the editor's tool that runs the tests."""
+        try:
+            tried = await self.validator.check(
+                await self.validator.diff({**self.head_start, **edits})
+            )
+        except Rejected as rejection:
+            worse_by = rejection.worse_by if isinstance(rejection, TestsObject) else None
+            return Objection(self.secrets.mask(str(rejection)), worse_by)
+        if tried and (failures := still_failing(tried.results)):
+            return Objection(self.secrets.mask(failures), tried.worse_by)
+        return None
+
+    def _best(self, reason: str) -> GroupResult:
+        """The latest of the attempts that came nearest, with why the last one failed."""
+        nearest = min(
+            reversed(self.failures),
+            key=lambda failure: (not failure.failing, len(failure.failing)),
+            default=GroupResult("failed"),
+        )
+        return replace(nearest, reason=reason)
+
+    async def _commit(self, edits: Edits) -> str:
+        return await to_thread.run_sync(self.store.commit, self.job.commit, edits)
+
+    def _say(
+        self, role: Literal["reader", "editor", "validator"], summary: str, detail: str
+    ) -> None:
+        mask = self.secrets.mask
+        line = mask(summary).partition("\n")[0]
+        self.crew.emit(
+            Acted(self.job.group, self.attempt, role, line, mask(detail)[:LONGEST_DETAIL])
+        )
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,32 @@
+"""A shell command, such as another coding agent's CLI, as the editor. Only its diff counts."""
+
+import os
+
+from shippies.errors import Rejected
+from shippies.sandbox import Access
+from shippies.tree import Edits
+from shippies.workspace import Workspaces
+from subagents.job import Job
+
+TIMEOUT = 3600
+LONGEST_VARIABLE = 100_000
+OUTPUT_SHOWN = 2000
+
+
+def variables(job: Job) -> dict[str, str]:
+    """What a group's commands find in their environment."""
+    files = "\n".join(job.files)
+    return {"SHIPPIES_FILES": files} if len(os.fsencode(files)) <= LONGEST_VARIABLE else {}
+
+
+async def run_agent(job: Job, brief: str, workspaces: Workspaces, setup: str) -> tuple[Edits, str]:
+    """What the command changed, and the end of what it printed."""
+    async with workspaces.lease(job.commit, Access("agent"), setup=setup) as workspace:
+        done = await workspace.run(job.step.agent, env=variables(job), stdin=brief, timeout=TIMEOUT)
+        edits = await workspace.capture()
+    output = done.output[-OUTPUT_SHOWN:].strip()
+    if done.code is None:
+        raise Rejected(f"the agent ran for over {TIMEOUT} s:\n{output}")
+    if done.code and not edits:
+        raise Rejected(f"the agent changed nothing, and exited with {done.code}:\n{output}")
+    return edits, output

@@ -1,0 +1,114 @@
+"""The validators' test runs. Groups that finish together share one, which is split when red.
+
+A group is only ever rejected by a run of its own change alone, on the tests that it chose itself.
+"""
+
+import os
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import anyio
+from anyio import to_thread
+from msgspec.structs import replace
+
+from shippies.guards.outcomes import Objection, Outcomes, file_of
+from shippies.results import Results
+from shippies.store import Store
+from shippies.suite import Suite
+from shippies.tree import Edits
+from subagents.batching import Batcher, both
+
+Selection = frozenset[str] | None
+"""Test files or ids. `None` is the whole suite."""
+
+
+@dataclass(frozen=True)
+class Trial:
+    commit: str
+    edits: Edits
+    tests: Selection
+    judge: Callable[[Outcomes, Results], Objection | None]
+    """Given the outcomes at `commit`, and the results with the edits."""
+
+
+@dataclass(frozen=True)
+class Tried:
+    results: Results
+    objection: Objection | None
+    worse_by: int
+    """How many more tests fail than before, if any fails."""
+
+
+class Trials:
+    def __init__(self, suite: Suite, store: Store) -> None:
+        self._suite, self._store = suite, store
+        self._batcher: Batcher[Trial, Tried] = Batcher(self._settle, at_once=1)
+        self._known: dict[tuple[str, Selection, bool], Results] = {}
+        self._locks: dict[tuple[str, Selection, bool], anyio.Lock] = defaultdict(anyio.Lock)
+
+    async def run(self, trial: Trial, *, adds_tests: bool = False) -> Tried:
+        # One group's new tests must not prop up the run that another makes without its own.
+        return await self._batcher.ask((trial.commit, adds_tests), trial)
+
+    async def baseline(self, commit: str, tests: Selection, *, collect: bool = False) -> Results:
+        """Confined like the changes that it is compared with, so that it too lacks the network."""
+        key = (commit, tests if self._suite.selects or collect else None, collect)
+        async with self._locks[key]:
+            if key not in self._known:
+                run = self._suite.run(commit, untrusted=True, only=tests, collect=collect)
+                self._known[key] = await run
+        return self._known[key]
+
+    async def _settle(self, trials: Sequence[Trial]) -> list[Tried]:
+        paths = [path for trial in trials for path in trial.edits]
+        if len(set(paths)) < len(paths):
+            return await self._halves(trials)
+        tried = await self._together(trials)
+        doubted = [trial for trial, t in zip(trials, tried, strict=True) if t.objection]
+        if len(trials) == 1 or not doubted:
+            return tried
+        again = iter(await (self._halves if len(doubted) == len(trials) else self._settle)(doubted))
+        return [next(again) if t.objection else t for t in tried]
+
+    async def _halves(self, trials: Sequence[Trial]) -> list[Tried]:
+        half = len(trials) // 2
+        first, second = await both(self._settle(trials[:half]), self._settle(trials[half:]))
+        return first + second
+
+    async def _together(self, trials: Sequence[Trial]) -> list[Tried]:
+        parent = trials[0].commit
+        edits = {path: file for trial in trials for path, file in trial.edits.items()}
+        tests = _union([trial.tests for trial in trials])
+        commit = await to_thread.run_sync(self._store.commit, parent, edits)
+        now, listed = await both(
+            self._suite.run(commit, untrusted=True, only=tests),
+            self.baseline(parent, tests, collect=True),
+        )
+        # Where each run is a whole one, groups wait their turn, so that more of them share it.
+        self._batcher.turns.total_tokens = (os.cpu_count() or 1) if self._suite.selects else 1
+        before = await self._before(parent, tests, listed, now)
+        return [_judged(trial, before, now, tests) for trial in trials]
+
+    async def _before(
+        self, commit: str, tests: Selection, listed: Results, now: Results
+    ) -> Outcomes:
+        """The outcomes at `commit`, running no more than is needed to judge `now`."""
+        if now.having("failed") or (now.per_test and not listed.outcomes):
+            return (await self.baseline(commit, tests)).outcomes
+        if skipped := now.having("skipped"):
+            return listed.outcomes | (await self.baseline(commit, frozenset(skipped))).outcomes
+        return listed.outcomes
+
+
+def _union(selections: Sequence[Selection]) -> Selection:
+    return None if None in selections else frozenset().union(*filter(None, selections))
+
+
+def _judged(trial: Trial, before: Outcomes, now: Results, run: Selection) -> Tried:
+    others = run - trial.tests if run and trial.tests and not now.whole else frozenset()
+    before = {test: outcome for test, outcome in before.items() if file_of(test) not in others}
+    own = {test: outcome for test, outcome in now.outcomes.items() if file_of(test) not in others}
+    results = replace(now, outcomes=own)
+    worse_by = len(results.having("failed")) - len(Results(before).having("failed"))
+    return Tried(results, trial.judge(before, results), worse_by)
