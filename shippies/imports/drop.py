@@ -38,7 +38,7 @@ def _removals(old: SgNode, text: str, path: str, keep: Collection[str]) -> Itera
             if is_exported or scope.kind() == "class_definition" or _is_used(scope, name):
                 continue
             if any(_is_used(was, name) for was in _counterparts(old, scope)):
-                yield _without(text, statement, node)
+                yield without(text, statement, node)
 
 
 def _counterparts(old: SgNode, scope: SgNode) -> list[SgNode]:
@@ -73,19 +73,24 @@ def _is_used(scope: SgNode, name: str) -> bool:
     )
 
 
-def _without(text: str, statement: SgNode, item: SgNode) -> Splice:
-    nodes = [node for _, node in items(statement)]
-    if len(nodes) == 1:
+def without(text: str, statement: SgNode, item: SgNode) -> Splice:
+    """How to take one name out of an import statement, and the statement with its last name."""
+    spans = [span(node) for _, node in items(statement)]
+    if len(spans) == 1:
         return _without_statement(text, statement)
-    start, end = span(item)
+    return without_item(text, spans, spans.index(span(item)))
+
+
+def without_item(text: str, spans: list[tuple[int, int]], at: int) -> Splice:
+    """How to take one item out of a list with commas. A line of its own goes with it."""
+    start, end = spans[at]
     first, last = line_start(text, start), line_end(text, end)
     if re.fullmatch(r"\s*,?\s*(#.*)?\s*", text[first:start] + text[end:last]):
         return first, last, ""
-    at = nodes.index(item)
-    if item != nodes[-1] and "#" not in text[end : span(nodes[at + 1])[0]]:
-        return start, span(nodes[at + 1])[0], ""
-    if at and "#" not in text[span(nodes[at - 1])[1] : start]:
-        return span(nodes[at - 1])[1], end, ""
+    if at + 1 < len(spans) and "#" not in text[end : spans[at + 1][0]]:
+        return start, spans[at + 1][0], ""
+    if at and "#" not in text[spans[at - 1][1] : start]:
+        return spans[at - 1][1], end, ""
     return start, end + text.startswith(",", end), ""
 
 
