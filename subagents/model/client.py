@@ -17,6 +17,7 @@ from msgspec.structs import replace
 from shippies.config import Config, Model
 from shippies.errors import Unavailable
 from shippies.plan.types import Tier
+from shippies.secrets import MASK
 from subagents.job import Emit, Replied, Usage
 from subagents.model import wire
 from subagents.model.budget import Budget, priced
@@ -205,7 +206,7 @@ class Models:
     def _masked(self, value: Any) -> Any:
         if isinstance(value, str):
             for key in self._keys:
-                value = value.replace(key, "[key]")
+                value = value.replace(key, MASK)
             # A file name that is not UTF-8 holds surrogates, which JSON cannot carry.
             return self._mask(value).encode(errors="replace").decode()
         if isinstance(value, dict):

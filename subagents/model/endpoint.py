@@ -1,7 +1,5 @@
 """One server, reached through the `openai` client, with one back-off for all who call it."""
 
-from collections.abc import AsyncIterator
-
 import anyio
 import httpx2
 import msgspec
@@ -28,10 +26,8 @@ class Endpoint:
             api_key=key or "none",
             max_retries=0,
             timeout=httpx2.Timeout(None, connect=10),
-            # Uncompressed, so that the limit on a reply's size is a limit on memory.
-            default_headers={"Accept-Encoding": "identity"},
             http_client=openai.DefaultAsyncHttpxClient(
-                follow_redirects=False, event_hooks={"response": [_limit]}
+                follow_redirects=False, event_hooks={"response": [_read_within_limit]}
             ),
         )
 
@@ -96,24 +92,11 @@ def _error_in(body: Json) -> object:
     return None
 
 
-class _Limited(httpx2.AsyncByteStream):
-    def __init__(self, stream: httpx2.AsyncByteStream) -> None:
-        self._stream = stream
-
-    async def __aiter__(self) -> AsyncIterator[bytes]:
-        size = 0
-        async for chunk in self._stream:
-            size += len(chunk)
-            if size > LARGEST_REPLY:
-                raise Unavailable(f"the model's reply is larger than {LARGEST_REPLY >> 20} MB.")
-            yield chunk
-
-    async def aclose(self) -> None:
-        await self._stream.aclose()
-
-
-async def _limit(response: httpx2.Response) -> None:
-    assert isinstance(response.stream, httpx2.AsyncByteStream)
-    if response.headers.get("content-encoding", "identity") != "identity":
-        raise Unavailable("the model's server compressed its reply, though asked not to.")
-    response.stream = _Limited(response.stream)
+async def _read_within_limit(response: httpx2.Response) -> None:
+    """Read the body, an error's too, before the client reads all of it."""
+    body = bytearray()
+    async for chunk in response.aiter_bytes():
+        body += chunk
+        if len(body) > LARGEST_REPLY:
+            raise Unavailable(f"the model's reply is larger than {LARGEST_REPLY >> 20} MB.")
+    response._content = bytes(body)
