@@ -63,6 +63,12 @@ class Layout:
         """Its source, then its stub. A namespace package has none."""
         return [path for base in module.bases for path in self._files.get(base, ())]
 
+    def module(self, path: str) -> ModuleRef:
+        return ModuleRef((base_of(path),))
+
+    def children(self, package: ModuleRef) -> list[str]:
+        return [base for base in self._files if directory(base) in package.bases]
+
     def exists(self, base: str) -> bool:
         return base in self._files or base in self.folders
 
@@ -79,7 +85,7 @@ class Layout:
 
     def twins(self, path: str) -> list[str]:
         """The source and the stubs of one module, wherever the stubs are kept."""
-        own = self.files(ModuleRef((base_of(path),)))
+        own = self.files(self.module(path))
         stubs = (p for p in self.sources if p.endswith(".pyi") and p not in own)
         return own + [stub for stub in stubs if self.name(stub) == self.name(path)]
 

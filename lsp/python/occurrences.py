@@ -81,7 +81,8 @@ class Occurrence:
 
 def is_history(path: str) -> bool:
     """A changelog or release notes, which tell of names as they were then."""
-    return not path.endswith(SUFFIXES) and bool(HISTORY.search(path))
+    is_prose = path.endswith(DOCS) or "." not in path.rpartition("/")[2]
+    return is_prose and bool(HISTORY.search(path))
 
 
 def occurrences(project: Project, word: str) -> Iterator[Occurrence]:

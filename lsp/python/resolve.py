@@ -75,7 +75,8 @@ class Resolver:
             case External(dotted):
                 return External(f"{dotted}.{name}")
             case ModuleRef() as module:
-                return self.variable(module, name) or self.layout.child(module, name)
+                found = self.variable(module, name) or self.layout.child(module, name)
+                return found or self._served(module, name)
             case Symbol(body=Scope(is_class=True) as body):
                 owners = (a for a in self.ancestors(body) if isinstance(a, Scope))
                 return next((Symbol(a, name) for a in owners if name in a.bindings), None)
@@ -144,6 +145,11 @@ class Resolver:
         if module not in self._exports:
             self._exports[module] = _listed(module)
         return self._exports[module]
+
+    def _served(self, owner: ModuleRef, name: str) -> Symbol | None:
+        """A name with no binding, which the module's `__getattr__` may hand out."""
+        modules = (m for m in self._holders(owner, name) if "__getattr__" in m.scope.bindings)
+        return next((Symbol(m.scope, name) for m in modules if m.text.find(name)), None)
 
     def _bases(self, cls: Scope) -> Iterator[list[Scope | External]]:
         assert isinstance(cls.node, ast.ClassDef) and cls.parent

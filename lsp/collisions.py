@@ -1,0 +1,122 @@
+"""Why a new name cannot be used: it is taken, or it would hide or be hidden by another."""
+
+import ast
+from collections.abc import Iterator
+
+from lsp.python.layout import ModuleRef
+from lsp.python.occurrences import Occurrence, occurrences_in
+from lsp.python.resolve import External, Value
+from lsp.python.scopes import Scope, Symbol
+from lsp.uses.code import import_ends
+from lsp.uses.subject import Subject
+from shippies.errors import Rejected
+
+
+def refuse_collisions(subject: Subject, new: str, uses: list[Occurrence]) -> None:
+    code = [found for found in uses if found.kind == "code"]
+    problems = (
+        *_among_members(subject, new),
+        *_at_uses(subject, new, code),
+        *_captured(subject, new, code),
+    )
+    if problems:
+        listed = "\n".join(list(dict.fromkeys(problems))[:10])
+        raise Rejected(f"{listed}\nChoose another name for {subject.name}, or rename those first.")
+
+
+def _among_members(subject: Subject, new: str) -> Iterator[str]:
+    if not subject.is_member:
+        return
+    classes, family = subject.model.classes, [symbol.scope for symbol in subject.symbols]
+    holders = classes.holders(new)
+    for cls in (c for c in classes.family(family, holders) if c in holders):
+        where = Symbol(cls, new).place if new in cls.bindings else cls.module.place(cls.node)
+        yield f"{where}: {cls.names[-1]} already has {new}."
+    for cls in family:
+        for base in classes.foreign_bases(cls):
+            if subject.model.libraries.inherits(base, new):
+                yield f"{cls.module.place(cls.node)}: {new} would override {base}.{new}."
+
+
+def _at_uses(subject: Subject, new: str, uses: list[Occurrence]) -> Iterator[str]:
+    """The new name already means something where the old one is bound or used."""
+    resolver = subject.model.resolver
+    for found in uses:
+        node, scope = found.node, found.scope
+        if isinstance(node, ast.keyword):
+            if any(keyword.arg == new for keyword in getattr(found.parent, "keywords", ())):
+                yield f"{found.place}: this call already passes {new}."
+        elif isinstance(node, ast.Attribute):
+            for owner in subject.model.inference.of(node.value, scope) or ():
+                if isinstance(owner, ModuleRef) and (other := resolver.member(owner, new)):
+                    yield f"{found.place}: {new} is already {_described(subject, other)}."
+        elif _binds_or_reads(subject, found):
+            old = resolver.lookup(subject.name, scope)
+            other = resolver.lookup(new, scope)
+            if isinstance(old, Symbol) and isinstance(other, Symbol):
+                if _depth(other, scope) <= _depth(old, scope) and not _is_alias(subject, other):
+                    yield f"{found.place}: {new} is already {_described(subject, other)}."
+            if scope.is_module and not scope.module.embedded:
+                package = subject.model.layout.module(found.text.path)
+                if child := subject.model.layout.child(package, new):
+                    yield f"{found.place}: {new} is already {_described(subject, child)}."
+
+
+def _captured(subject: Subject, new: str, uses: list[Occurrence]) -> Iterator[str]:
+    """A use of the new name would come to mean the subject."""
+    project, resolver = subject.model.project, subject.model.resolver
+    paths = {found.text.path for found in uses}
+    if subject.is_global:
+        paths |= {p for p in project.layout.sources if project.mentions(p, "import *")}
+    texts = filter(None, (project.text(p) for p in sorted(paths) if project.mentions(p, new)))
+    for found in (found for text in texts for found in occurrences_in(project, text, new)):
+        if found.kind != "code" or not isinstance(found.node, ast.Name):
+            continue
+        old = resolver.lookup(subject.name, found.scope)
+        other = resolver.lookup(new, found.scope, found.node)
+        if not (other and isinstance(old, Symbol) and subject.carries(old)) or _is_alias(
+            subject, other
+        ):
+            continue
+        is_starred = old.module is not found.module and old.scope.is_module
+        if not isinstance(other, Symbol) or _depth(old, found.scope) < _depth(
+            other, found.scope
+        ) + (not is_starred or _stars_follow(other, found)):
+            yield f"{found.place}: {new} here is {_described(subject, other)}, and would be hidden."
+
+
+def _stars_follow(other: Symbol, found: Occurrence) -> bool:
+    """Whether a star import comes after the variable's binding, and so would replace it."""
+    stars = found.scope.module.scope.stars
+    if other.module is not found.module or not other.bindings:
+        return True
+    return any(other.module.span(s) > other.module.span(other.bindings[0].node) for s in stars)
+
+
+def _binds_or_reads(subject: Subject, found: Occurrence) -> bool:
+    if isinstance(found.node, ast.alias):
+        return import_ends(subject, found)[1]
+    return not isinstance(found.node, ast.MatchClass)
+
+
+def _is_alias(subject: Subject, other: Value) -> bool:
+    """`from yard import weigh as measure` already gives the subject its new name."""
+    if not isinstance(other, Symbol) or not other.bindings:
+        return False
+    sources = (subject.model.resolver.imported(binding, other.module) for binding in other.bindings)
+    return all(map(subject.carries, sources))
+
+
+def _depth(symbol: Symbol, scope: Scope) -> int:
+    """How many scopes out the symbol is found. A star import counts as the module's own."""
+    visible = list(scope.visible())
+    return visible.index(symbol.scope) if symbol.scope in visible else len(visible) - 1
+
+
+def _described(subject: Subject, value: Value) -> str:
+    match value:
+        case Symbol():
+            return f"the one from {value.place}"
+        case External(dotted):
+            return dotted
+    return f"the module {value.bases[0]}"

@@ -1,0 +1,38 @@
+"""How the arguments of a call meet the parameters of a function."""
+
+import ast
+
+from lsp.python.classes import decorators, self_name
+from lsp.python.scopes import FUNCTIONS, Scope
+
+KEEP_SIGNATURE = {"staticmethod", "classmethod", "abstractmethod", "overload", "override", "final"}
+
+
+def signature(function: Scope) -> ast.arguments:
+    assert isinstance(function.node, (*FUNCTIONS, ast.Lambda))
+    return function.node.args
+
+
+def positional(function: Scope) -> list[str]:
+    args = signature(function)
+    return [arg.arg for arg in (*args.posonlyargs, *args.args)]
+
+
+def by_keyword(function: Scope) -> list[str]:
+    args = signature(function)
+    return [arg.arg for arg in (*args.args, *args.kwonlyargs)]
+
+
+def accepts(method: Scope, call: ast.Call) -> bool:
+    """Whether a call on an instance could succeed, going by its shape."""
+    if decorators(method.node) - KEEP_SIGNATURE:
+        return True
+    args, names = signature(method), positional(method)[bool(self_name(method)) :]
+    keywords = {keyword.arg for keyword in call.keywords}
+    given = sum(not isinstance(arg, ast.Starred) for arg in call.args)
+    if given > len(names) and not args.vararg:
+        return False
+    if keywords - {None, *by_keyword(method)} and not args.kwarg:
+        return False
+    spread = None in keywords or given < len(call.args)
+    return spread or keywords.issuperset(names[given : max(len(names) - len(args.defaults), 0)])

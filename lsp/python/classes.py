@@ -1,0 +1,145 @@
+"""What a class holds, and which classes inherit from it."""
+
+import ast
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+
+from lsp.python.embedded import last_name
+from lsp.python.resolve import External, Resolver
+from lsp.python.scopes import FUNCTIONS, Binding, Scope, Symbol, targets
+
+HEADER = re.compile(rb"class (\w+) *(?:\[[^\]]*\])?\(([^:]*):")
+ALIAS = re.compile(rb" as (_*[A-Z]\w*)")
+WORD = re.compile(rb"\w+")
+PLAIN_BASES = ("builtins.object", "abc.ABC", "typing.Generic", "typing.Protocol")
+
+
+def decorators(node: ast.AST) -> set[str]:
+    found = getattr(node, "decorator_list", ())
+    return {last_name(d.func if isinstance(d, ast.Call) else d) for d in found}
+
+
+def self_name(function: Scope) -> str | None:
+    """What a method calls its instance or class."""
+    node, parent = function.node, function.parent
+    if not (isinstance(node, FUNCTIONS) and parent and parent.is_class):
+        return None
+    first = [*node.args.posonlyargs, *node.args.args][:1]
+    return first[0].arg if first and "staticmethod" not in decorators(node) else None
+
+
+def enclosing_class(scope: Scope | None) -> Scope | None:
+    while scope and not scope.is_class:
+        scope = scope.parent
+    return scope
+
+
+class Classes:
+    def __init__(self, resolver: Resolver) -> None:
+        self.resolver, self.project = resolver, resolver.project
+        self._fields: dict[Scope, dict[str, list[tuple[Binding, Scope]]]] = {}
+
+    def fields(self, cls: Scope) -> dict[str, list[tuple[Binding, Scope]]]:
+        """The assignments to `self.NAME` in its own methods, each with its method."""
+        if cls not in self._fields:
+            found = self._fields[cls] = {}
+            for method in cls.children():
+                own = self_name(method)
+                for statement in method.statements if own else ():
+                    for node in targets(statement):
+                        if isinstance(node, ast.Attribute) and getattr(node.value, "id", "") == own:
+                            found.setdefault(node.attr, []).append(
+                                (Binding(node, statement), method)
+                            )
+        return self._fields[cls]
+
+    def defines(self, cls: Scope, name: str) -> bool:
+        return name in cls.bindings or name in self.fields(cls)
+
+    def line(self, cls: Scope) -> list[Scope]:
+        """The class and those of its ancestors that are the project's."""
+        return [a for a in self.resolver.ancestors(cls) if isinstance(a, Scope)]
+
+    def foreign_bases(self, cls: Scope) -> list[str]:
+        found = (a.dotted for a in self.resolver.ancestors(cls) if isinstance(a, External))
+        return [dotted for dotted in found if dotted not in PLAIN_BASES]
+
+    def is_protocol(self, cls: Scope) -> bool:
+        bases = getattr(cls.node, "bases", ())
+        return any(
+            last_name(getattr(b, "value", b) if isinstance(b, ast.Subscript) else b) == "Protocol"
+            for b in bases
+        )
+
+    def attribute(self, cls: Scope, name: str, skip: int = 0) -> Symbol | None:
+        """Where an instance finds `name`. `super()` skips one class."""
+        return next((Symbol(a, name) for a in self.line(cls)[skip:] if self.defines(a, name)), None)
+
+    def holders(self, name: str) -> list[Scope]:
+        """Every class that defines `name` itself."""
+        word = re.escape(name)
+        defining = re.compile(
+            rf"(?:def|class) +{word}\b|\b{word}\b[^=\n(]*(?:=|:| in )|as \S*{word}"
+        )
+        sources = set(self.project.layout.sources)
+        texts = (t for t in self.project.containing(name) if t.path in sources)
+        likely = (
+            t
+            for t in texts
+            if any(defining.search(t.content, *t.line_span(at)) for at in t.find(name))
+        )
+        return [cls for cls in self._within(t.path for t in likely) if self.defines(cls, name)]
+
+    def heirs(self, cls: Scope) -> list[Scope]:
+        return self.common_heirs([cls], [cls])
+
+    def common_heirs(self, some: list[Scope], others: list[Scope]) -> list[Scope]:
+        """The classes that descend from one of `some` and from one of `others`."""
+        likely = self._heirs_by_name(some) & self._heirs_by_name(others)
+        found = self._within(sorted({path for path, _ in likely}))
+        lines = ((cls, set(self.line(cls)[1:])) for cls in found)
+        return [cls for cls, line in lines if line & {*some} and line & {*others}]
+
+    def family(self, seeds: Iterable[Scope], holders: list[Scope]) -> list[Scope]:
+        """The holders of one name that override the seeds, or that the seeds override."""
+        family = list(seeds)
+        while rest := [holder for holder in holders if holder not in family]:
+            above = {ancestor for member in family for ancestor in self.line(member)}
+            joined = [h for h in rest if h in above or not {*family}.isdisjoint(self.line(h))]
+            # A mixin overrides a method too, in the classes that inherit from both.
+            for heir in () if joined else self.common_heirs(family, rest):
+                joined += [holder for holder in rest if holder in self.line(heir)]
+            if not joined:
+                break
+            family += dict.fromkeys(joined)
+        return family
+
+    def _within(self, paths: Iterable[str]) -> Iterator[Scope]:
+        for module in filter(None, map(self.project.module, paths)):
+            yield from (scope for scope in module.scopes() if scope.is_class)
+
+    def _heirs_by_name(self, classes: list[Scope]) -> set[tuple[str, bytes]]:
+        """Too many, since it goes by spelling, but it spares parsing the whole project."""
+        found: set[tuple[str, bytes]] = set()
+        pending = [cls.names[-1].encode() for cls in classes]
+        while pending:
+            new = self._headers.get(pending.pop(), set()) - found
+            found |= new
+            pending += [name for _, name in new]
+        return found
+
+    @cached_property
+    def _headers(self) -> dict[bytes, set[tuple[str, bytes]]]:
+        """For each word, the classes that have it among their bases, and its aliases."""
+        found = defaultdict(set)
+        for path in self.project.layout.sources:
+            data = self.project.data[path]
+            for name, bases in HEADER.findall(data):
+                for base in WORD.findall(bases):
+                    found[base].add((path, name))
+            for alias in ALIAS.finditer(data):
+                for original in WORD.findall(data[max(alias.start() - 80, 0) : alias.start()])[-1:]:
+                    found[original].add((path, alias[1]))
+        return found

@@ -1,0 +1,105 @@
+"""The definition that a plan or a user means by `a.b.c` or `path::Name`."""
+
+import posixpath
+import re
+
+from lsp.python.classes import Classes
+from lsp.python.layout import ModuleRef
+from lsp.python.resolve import Value
+from lsp.python.scopes import Symbol
+from shippies.errors import Rejected, did_you_mean
+
+
+def locate(classes: Classes, wanted: str) -> Symbol:
+    starts = _starts(classes, wanted)
+    found, failures = [], []
+    for owner, names in starts:
+        try:
+            found.append(_descend(classes, owner, names, wanted))
+        except Rejected as failure:
+            failures.append(failure)
+    if not found:
+        raise failures[0]
+    if len({*found}) > 1:
+        places = " and ".join(symbol.place for symbol in found)
+        raise Rejected(f"{wanted} is defined at {places}. Say which, as path::Name.")
+    return found[0]
+
+
+def _starts(classes: Classes, wanted: str) -> list[tuple[Value, list[str]]]:
+    """Each module that the name may start from, with the names that lead on from there."""
+    layout = classes.resolver.layout
+    if "::" in wanted:
+        path, *names = wanted.split("::")
+        path = posixpath.normpath(path)
+        if path not in layout.sources:
+            raise Rejected(
+                f"{wanted}: there is no file {path}.{did_you_mean(path, layout.sources)}"
+            )
+        return [(layout.module(path), ".".join(names).split("."))]
+    parts = re.split("[.:]", wanted)
+    for count in range(len(parts) - 1, 0, -1):
+        dotted = ".".join(parts[:count])
+        modules = [layout.module(path) for path in layout.homonyms(dotted)] or [layout.find(dotted)]
+        if starts := [(module, parts[count:]) for module in modules if module]:
+            return [*starts]
+    near = did_you_mean(".".join(parts[:-1]), map(layout.name, layout.sources))
+    raise Rejected(f"{wanted}: no such module. Write package.module.Name or path::Name.{near}")
+
+
+def _descend(classes: Classes, owner: Value, names: list[str], wanted: str) -> Symbol:
+    resolver = classes.resolver
+    for index, name in enumerate(names):
+        found = _member(classes, owner, name)
+        if not found:
+            hint = did_you_mean(name, _known(classes, owner))
+            raise Rejected(f"{wanted}: {_described(classes, owner)} no {name!r}.{hint}")
+        trail = resolver.trail(found)
+        if index < len(names) - 1:
+            owner = trail[-1]
+            continue
+        # A re-export leads on to the definition, but an alias is a name of its own.
+        owner = found
+        for hop in trail[1:]:
+            imported = isinstance(owner, Symbol) and any(
+                resolver.imported(b, owner.module) for b in owner.bindings
+            )
+            if not imported or (isinstance(hop, Symbol) and hop.name != name):
+                break
+            owner = hop
+    if isinstance(owner, ModuleRef):
+        raise Rejected(f"{wanted} is a module. Use a move step for it.")
+    if not isinstance(owner, Symbol):
+        raise Rejected(f"{wanted} is {owner.dotted}, which is not the project's.")
+    return owner
+
+
+def _member(classes: Classes, owner: Value, name: str) -> Value | None:
+    body = owner.body if isinstance(owner, Symbol) else None
+    if not body:
+        return classes.resolver.member(owner, name)
+    if body.is_class:
+        return classes.attribute(body, name)
+    return Symbol(body, name) if name in body.bindings else None
+
+
+def _known(classes: Classes, owner: Value) -> list[str]:
+    if isinstance(owner, Symbol) and owner.body:
+        return [*owner.body.bindings, *classes.fields(owner.body)]
+    paths = classes.resolver.layout.files(owner) if isinstance(owner, ModuleRef) else []
+    modules = filter(None, map(classes.project.module, paths))
+    children = (
+        (base for base in map(posixpath.basename, classes.resolver.layout.children(owner)))
+        if isinstance(owner, ModuleRef)
+        else ()
+    )
+    return [*(name for module in modules for name in module.scope.bindings), *children]
+
+
+def _described(classes: Classes, owner: Value) -> str:
+    if not isinstance(owner, ModuleRef):
+        return f"{owner.qualname if isinstance(owner, Symbol) else owner.dotted} has"
+    path = [*classes.resolver.layout.files(owner), *owner.bases][0]
+    if classes.project.text(path) and not classes.project.module(path):
+        return f"{path} does not parse, so it has"
+    return f"{path} has"

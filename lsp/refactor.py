@@ -1,0 +1,46 @@
+"""The steps that go by what a name means: rename, move and signature."""
+
+from pathlib import Path
+
+from anyio import to_thread
+
+from lsp.python.layout import SUFFIXES
+from lsp.python.locate import locate
+from lsp.python.project import Project
+from lsp.servers import open_servers
+from lsp.uses.subject import Model, Subject
+from shippies.config import Config
+from shippies.errors import Rejected
+from shippies.plan.types import Move, Rename, Signature
+from shippies.tree import Change, Tree
+
+
+def is_python(symbol: str) -> bool:
+    return "::" not in symbol or symbol.partition("::")[0].endswith(SUFFIXES)
+
+
+async def refactor(
+    step: Rename | Move | Signature, tree: Tree, root: Path, config: Config, *, guess: bool = False
+) -> Change:
+    """`root` is the checkout, for its environment only. `guess` changes undecided uses too."""
+    project = Project(tree)
+    if isinstance(step, Move):
+        from lsp.move import move
+
+        return await to_thread.run_sync(move, step, project)
+    async with open_servers(project, root, config) as servers:
+        if not is_python(step.symbol):
+            if isinstance(step, Signature):
+                raise Rejected(f"{step.symbol}: a signature step is for Python only.")
+            from lsp import foreign
+
+            return await foreign.rename(step, servers)
+        model = Model(project, root)
+        subject = Subject(model, await to_thread.run_sync(locate, model.classes, step.symbol))
+        if isinstance(step, Rename):
+            from lsp.rename import rename
+
+            return await rename(step, subject, servers, guess=guess)
+        from lsp.signature import change_signature
+
+        return await change_signature(step, subject, servers, guess=guess)

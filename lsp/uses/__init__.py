@@ -1,0 +1,1 @@
+"""For each place where a symbol's name is written: does it mean that symbol?"""

@@ -1,0 +1,124 @@
+"""Whether `receiver.NAME` is the subject."""
+
+import ast
+
+from lsp.python.arguments import accepts
+from lsp.python.classes import enclosing_class
+from lsp.python.embedded import last_name
+from lsp.python.infer import FOREIGN, Instance, Thing, is_property
+from lsp.python.layout import ModuleRef
+from lsp.python.resolve import External
+from lsp.python.scopes import FUNCTIONS, Scope, Symbol
+from lsp.uses.subject import Subject, Verdict
+
+
+def on_receiver(
+    subject: Subject, receiver: ast.expr, scope: Scope, call: ast.Call | None = None
+) -> Verdict:
+    """`call` is the call of the attribute, if it is called."""
+    if not (subject.is_member or subject.is_global):
+        return Verdict.NO
+    if subject.name.startswith("__") and not subject.name.endswith("__"):
+        if cls := enclosing_class(scope):
+            return Verdict.of(Symbol(cls, subject.name) in subject.symbols)
+    things = subject.model.inference.of(receiver, scope)
+    verdicts = {on_thing(subject, thing) for thing in things or ()}
+    if verdicts and None not in verdicts:
+        return Verdict.agreed({verdict for verdict in verdicts if verdict})
+    return on_unknown(subject, scope, call)
+
+
+def on_thing(subject: Subject, thing: Thing) -> Verdict | None:
+    """None where the thing turns out to say nothing."""
+    match thing:
+        case ModuleRef():
+            found = subject.model.resolver.member(thing, subject.name)
+            return Verdict.of(subject.carries(found)) if found or subject.is_member else None
+        case External():
+            return (
+                None
+                if thing == FOREIGN and subject.is_member and is_unique(subject)
+                else Verdict.NO
+            )
+        case Instance(cls, skip):
+            return _on_class(subject, cls, skip)
+    return _on_class(subject, thing, 0) if thing.is_class else Verdict.NO
+
+
+def on_unknown(subject: Subject, scope: Scope | None, call: ast.Call | None = None) -> Verdict:
+    called = call is not None
+    if subject.is_global:
+        if not (subject.holders or subject.model.libraries.define(subject.name, called=called)):
+            return Verdict.MAYBE
+        return Verdict.MAYBE if scope and _passes_its_module(subject, scope) else Verdict.UNLIKELY
+    if call and not any(fits(symbol, call) for symbol in subject.symbols):
+        return Verdict.YES if is_unique(subject) else Verdict.NO
+    return Verdict.YES if is_unique(subject, call) else Verdict.MAYBE
+
+
+def is_unique(subject: Subject, call: ast.Call | None = None) -> bool:
+    """Whether nothing else, in the project or its libraries, has an attribute that could be meant."""
+    if any(not call or fits(Symbol(cls, subject.name), call) for cls in subject.rivals):
+        return False
+    return not (
+        subject.is_made_up or subject.model.libraries.define(subject.name, called=bool(call))
+    )
+
+
+def fits(member: Symbol, call: ast.Call) -> bool:
+    """Whether the call could be one of this attribute."""
+    nodes = [binding.node for binding in member.bindings]
+    if not nodes or not all(isinstance(n, FUNCTIONS) and not is_property(n) for n in nodes):
+        return True
+    return any(accepts(member.module.inner(node, member.scope), call) for node in nodes)
+
+
+def _on_class(subject: Subject, cls: Scope, skip: int) -> Verdict | None:
+    classes = subject.model.classes
+    if found := classes.attribute(cls, subject.name, skip):
+        if subject.carries(found):
+            return Verdict.YES
+        return (
+            Verdict.MAYBE
+            if subject.is_member and may_stand_for(subject, found.scope)
+            else Verdict.NO
+        )
+    if subject.is_global:
+        return None if classes.attribute(cls, "__getattr__") else Verdict.NO
+    if skip and Symbol(cls, subject.name) in subject.symbols:
+        return Verdict.YES
+    # A mixin or a base uses what only its heirs have.
+    inherited = (classes.attribute(heir, subject.name) for heir in classes.heirs(cls))
+    if verdicts := {Verdict.of(subject.carries(found)) for found in inherited if found}:
+        return Verdict.agreed(verdicts)
+    foreign = classes.foreign_bases(cls)
+    if any(subject.model.libraries.inherits(base, subject.name) is not False for base in foreign):
+        return Verdict.NO
+    return None
+
+
+def may_stand_for(subject: Subject, rival: Scope) -> bool:
+    """Whether a class of the subject's satisfies the protocol `rival`, or the other way round."""
+    classes = subject.model.classes
+
+    def satisfies(cls: Scope, protocol: Scope) -> bool:
+        wanted = (name for name in protocol.bindings if not name.startswith("__"))
+        return classes.is_protocol(protocol) and all(classes.attribute(cls, n) for n in wanted)
+
+    return any(satisfies(s.scope, rival) or satisfies(rival, s.scope) for s in subject.symbols)
+
+
+def _passes_its_module(subject: Subject, scope: Scope) -> bool:
+    """Whether this file hands on, as a value, a module that has the subject."""
+    resolver, module = subject.model.resolver, scope.module
+    for name in module.scope.bindings:
+        value = resolver.follow(Symbol(module.scope, name))
+        if isinstance(value, ModuleRef) and subject.carries(resolver.member(value, subject.name)):
+            chains = (module.chain(at) for at in module.text.find(name) if not module.embedded)
+            for *_, parent, node in (chain for chain in chains if len(chain) > 1):
+                reflective = last_name(getattr(parent, "func", None)).endswith(("attr", "object"))
+                if isinstance(node, ast.Name) and not (
+                    isinstance(parent, ast.Attribute) or reflective
+                ):
+                    return True
+    return False

@@ -1,0 +1,204 @@
+"""The symbol in question, with all the others that must go by the same name."""
+
+import ast
+import re
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import cached_property
+from pathlib import Path
+
+from lsp.python.classes import Classes, decorators
+from lsp.python.embedded import last_name
+from lsp.python.infer import Inference
+from lsp.python.libraries import Libraries
+from lsp.python.module import Module
+from lsp.python.occurrences import Occurrence, occurrences
+from lsp.python.project import Project
+from lsp.python.resolve import Resolver, Value
+from lsp.python.scopes import DEFINITIONS, FUNCTIONS, Binding, Scope, Symbol
+
+RECORDS = (
+    "SimpleNamespace",
+    "Namespace",
+    "namedtuple",
+    "NamedTuple",
+    "make_dataclass",
+    "Enum",
+    "add_argument",
+    "add_option",
+)
+"""Calls that make an attribute of a keyword or a string."""
+
+
+class Verdict(Enum):
+    YES = auto()
+    NO = auto()
+    MAYBE = auto()
+    """Neither proved nor ruled out, so it is a finding."""
+    UNLIKELY = auto()
+    """Data or a message, by all that can be seen. Only a failing test says otherwise."""
+
+    @classmethod
+    def of(cls, proved: bool) -> "Verdict":
+        return cls.YES if proved else cls.NO
+
+    @classmethod
+    def agreed(cls, verdicts: "set[Verdict]") -> "Verdict":
+        return next(iter(verdicts)) if len(verdicts) == 1 else cls.MAYBE
+
+
+Uses = dict[Occurrence, Verdict]
+
+
+class Model:
+    """All that is known of one tree."""
+
+    def __init__(self, project: Project, root: Path) -> None:
+        self.project, self.layout = project, project.layout
+        self.resolver = Resolver(project)
+        self.classes = Classes(self.resolver)
+        self.inference = Inference(self.classes)
+        self.libraries = Libraries(project, root)
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    model: Model
+    symbol: Symbol
+    adopted: tuple[Scope, ...] = ()
+    """Classes whose namesakes are taken for the symbol too, on a guess."""
+
+    @property
+    def name(self) -> str:
+        return self.symbol.name
+
+    @property
+    def is_member(self) -> bool:
+        return self.symbol.scope.is_class
+
+    @property
+    def is_global(self) -> bool:
+        return self.symbol.scope.is_module
+
+    @property
+    def is_parameter(self) -> bool:
+        return any(isinstance(binding.node, ast.arg) for binding in self.symbol.bindings)
+
+    @property
+    def is_definition(self) -> bool:
+        """A function, method or class, which knows its own name."""
+        return self.symbol.body is not None
+
+    @property
+    def is_compound(self) -> bool:
+        """Made of several words, so that it is no word of prose."""
+        name = self.name
+        return "_" in name or (name[1:] != name[1:].lower() and name != name.upper())
+
+    @cached_property
+    def occurrences(self) -> list[Occurrence]:
+        return list(occurrences(self.model.project, self.name))
+
+    @cached_property
+    def holders(self) -> list[Scope]:
+        """Every class that has an attribute of this name."""
+        return self.model.classes.holders(self.name)
+
+    @cached_property
+    def rivals(self) -> list[Scope]:
+        """The holders whose attribute is another."""
+        return [cls for cls in self.holders if Symbol(cls, self.name) not in self.symbols]
+
+    @cached_property
+    def is_made_up(self) -> bool:
+        """Whether some object gets an attribute of this name from a call, not from a class."""
+        words = (
+            o for o in self.occurrences if o.kind == "string" or isinstance(o.node, ast.keyword)
+        )
+        calls = (node for o in words for node in o.chain[-4:] if isinstance(node, ast.Call))
+        return any(last_name(call.func) in RECORDS for call in calls)
+
+    @cached_property
+    def owner(self) -> "Subject":
+        """The function that a parameter belongs to."""
+        function = self.symbol.scope
+        assert function.parent
+        return Subject(self.model, Symbol(function.parent, function.names[-1]))
+
+    @cached_property
+    def functions(self) -> list[Scope]:
+        """Each `def` of it: overrides, overloads and stubs."""
+        found = ((s, b.node) for s in self.symbols for b in s.bindings)
+        scopes = (s.module.inner(n, s.scope) for s, n in found if isinstance(n, FUNCTIONS))
+        return sorted(scopes, key=lambda scope: (scope.module.path, scope.module.span(scope.node)))
+
+    @cached_property
+    def symbols(self) -> frozenset[Symbol]:
+        name, scope = self.name, self.symbol.scope
+        if self.is_parameter:
+            functions = self.owner.functions
+            return frozenset(Symbol(f, name) for f in functions if name in f.bindings)
+        scopes = [*self._twins(scope), *self.adopted]
+        # A private name belongs to one class, and so does a constructor's signature.
+        if self.is_member and (not name.startswith("__") or name == "__call__"):
+            while len(family := self.model.classes.family(scopes, self.holders)) > len(scopes):
+                scopes = list(dict.fromkeys(t for member in family for t in self._twins(member)))
+        return frozenset(Symbol(scope, name) for scope in scopes)
+
+    @cached_property
+    def is_reflected(self) -> bool:
+        """Whether some code looks a computed name up on its module or class."""
+        project, symbol = self.model.project, self.symbol
+        owner = (symbol.scope.names or self.model.layout.name(symbol.module.path).split("."))[-1]
+        lookup = re.compile(
+            rb"getattr\((?:[\w.]*\.)?%s(?:\(\))?, *[^\"' ]" % re.escape(owner.encode())
+        )
+        return any(lookup.search(project.data[path]) for path in self.model.layout.sources)
+
+    def is_served_by(self, module: Module) -> bool:
+        """Whether a package above it hands it out lazily, from a `__getattr__` that names it."""
+        package, slash, _ = module.path.rpartition("/__init__.py")
+        return (
+            bool(slash)
+            and self.is_global
+            and self.symbol.module.path.startswith(f"{package}/")
+            and "__getattr__" in module.scope.bindings
+            and self.name not in module.scope.bindings
+            and bool(module.text.find(self.name))
+        )
+
+    def carries(self, value: Value | None, seen: tuple[Symbol, ...] = ()) -> bool:
+        """Whether a variable is the symbol, or has its name only by importing it."""
+        if not isinstance(value, Symbol) or value.name != self.name or value in seen:
+            return False
+        if value in self.symbols or (
+            not value.bindings and self.is_served_by(value.module) and value.scope.is_module
+        ):
+            return True
+        if self.is_fixture and any(isinstance(b.node, ast.arg) for b in value.bindings):
+            return self.carries(self.model.inference.fixture(value), (*seen, value))
+        # Beside another import or a definition, the local name is not ours to change.
+        fixed = [
+            b for b in value.bindings if isinstance(b.node, (ast.alias, ast.arg, *DEFINITIONS))
+        ]
+        return bool(fixed) and all(self._imports(b, value, (*seen, value)) for b in fixed)
+
+    def _imports(self, binding: Binding, holder: Symbol, seen: tuple[Symbol, ...]) -> bool:
+        source = self.model.resolver.imported(binding, holder.module)
+        return self.carries(source, seen)
+
+    @cached_property
+    def is_fixture(self) -> bool:
+        body = self.symbol.body
+        if not body or "fixture" not in decorators(body.node):
+            return False
+        calls = getattr(body.node, "decorator_list", ())
+        return not any(k.arg == "name" for call in calls for k in getattr(call, "keywords", ()))
+
+    def _twins(self, scope: Scope) -> list[Scope]:
+        """The scope, its counterpart in a stub, and its like in another branch of an `if`."""
+        paths = self.model.layout.twins(scope.module.path)
+        found = [m.scope for m in map(self.model.project.module, paths) if m]
+        for name in scope.names:
+            found = [child for s in found for child in s.children() if child.names[-1] == name]
+        return list(dict.fromkeys([scope, *found]))
