@@ -33,12 +33,17 @@ class Results(Struct, frozen=True, omit_defaults=True):
     seconds: float = 0
     output: str = ""
     """The end of what the commands printed."""
+    unusable: str = ""
+    """Why a command showed nothing about any test: its runner did not start, or found none."""
     loaded_elsewhere: dict[str, str] = {}
     """Watched files for which the tests loaded another copy, and where that copy is."""
     runner_patched: bool = False
     """A planted failing test was not reported as failing."""
     coverage: dict[str, frozenset[int]] | None = None
-    """The lines that ran in each file that was asked for. `None` where that cannot be seen."""
+    """The lines of the statements that ran, in each Python file that was asked for.
+
+    A compound statement counts with its header alone. `None` where that cannot be seen.
+    """
 
     def having(self, status: Status) -> set[str]:
         return {test for test, outcome in self.outcomes.items() if outcome.status == status}

@@ -1,0 +1,60 @@
+"""Results from JUnit XML reports."""
+
+import glob
+import os
+from pathlib import Path
+from xml.etree import ElementTree
+
+from shippies.results import Outcome
+from shippies.suite.transcript import PASSED, SIZE_LIMIT, add_outcome
+from shippies.workspace import Workspace
+
+
+def clear_reports(workspace: Workspace, pattern: str) -> None:
+    """So that one from the checkout, or from an earlier command, is never taken for new."""
+    for report in _reports(workspace, pattern):
+        report.unlink()
+
+
+def read_reports(workspace: Workspace, pattern: str, probed: bool) -> dict[str, Outcome] | None:
+    """By `classname.name`, or `None` if there is no report. ValueError for an unreadable one."""
+    reports = _reports(workspace, pattern)
+    outcomes: dict[str, Outcome] = {}
+    for root in map(_parse, reports):
+        if probed and root.find("{*}testsuite[@name='pytest']") is not None:
+            continue  # Already known, under better ids.
+        for case in root.iterfind(".//{*}testcase"):
+            test = ".".join(filter(None, [case.get("classname"), case.get("name")]))
+            add_outcome(outcomes, test, _outcome(case))
+    return outcomes if reports else None
+
+
+def _reports(workspace: Workspace, pattern: str) -> list[Path]:
+    """Only files that really are in the workspace: a test could leave a link to anywhere."""
+    if not pattern:
+        return []
+    folder = workspace.folder.resolve()
+    pattern = pattern.removeprefix(f"{workspace.store.root}/")
+    if (folder / pattern).is_dir():
+        pattern += "/**/*.xml"
+    names = glob.glob(pattern, root_dir=folder, recursive=True, include_hidden=True)
+    paths = {Path(os.path.realpath(folder / name)) for name in [pattern, *names]}
+    return sorted(path for path in paths if path.is_relative_to(folder) and path.is_file())
+
+
+def _parse(report: Path) -> ElementTree.Element:
+    if report.stat().st_size > SIZE_LIMIT:
+        raise ValueError(f"it is over {SIZE_LIMIT // 1_000_000} MB")
+    try:
+        return ElementTree.parse(report).getroot()
+    except (ElementTree.ParseError, LookupError, OSError) as error:
+        raise ValueError(error) from None
+
+
+def _outcome(case: ElementTree.Element) -> Outcome:
+    for fault in [*case.findall("{*}failure"), *case.findall("{*}error")]:
+        text = (fault.text or "").strip()
+        return Outcome("failed", fault.get("message") or text, text)
+    for skip in case.findall("{*}skipped"):
+        return Outcome("skipped", skip.get("message") or (skip.text or "").strip())
+    return PASSED

@@ -1,0 +1,65 @@
+"""Watches what a process imports, from its start. Importing this module turns that on.
+
+It patches the source loader rather than adding a finder: that sees every way of finding a module,
+costs nothing for other modules, and adds no frame to their tracebacks and warnings.
+"""
+
+from __future__ import annotations
+
+import os
+from importlib.machinery import SourceFileLoader
+from types import ModuleType
+
+from .channel import INSIDE, ROOT, SETTINGS, record, relative
+from .wire import FIELD_LIMIT
+
+WATCHED = set(SETTINGS["watch"])
+WATCHED_NAMES = {os.path.basename(path) for path in WATCHED}
+RUNNERS = {"unittest", "django.test.runner"}
+
+_new_loader = SourceFileLoader.__init__
+_seen = set()
+
+
+def _found(loader: SourceFileLoader, fullname: str, path: str) -> None:
+    _new_loader(loader, fullname, path)
+    if os.path.basename(path) in WATCHED_NAMES:
+        _note_namesake(fullname, path)
+    if fullname in RUNNERS and INSIDE not in os.environ:
+        _adapt_once_loaded(loader)
+
+
+def _note_namesake(module: str, path: str) -> None:
+    tail = "/" + module.replace(".", "/") + ("/__init__.py" if "/__init__." in str(path) else ".py")
+    place = relative(path)
+    for watched in WATCHED:
+        if f"/{watched}".endswith(tail) and (watched, place) not in _seen:
+            _seen.add((watched, place))
+            if place not in WATCHED and os.path.realpath(path) != os.path.realpath(ROOT + watched):
+                record("namesake", watched, module, place, _start_of(path))
+
+
+def _start_of(path: str) -> str:
+    try:
+        with open(path, "rb") as file:
+            return file.read(FIELD_LIMIT).decode("latin-1")
+    except OSError:
+        return ""
+
+
+def _adapt_once_loaded(loader: SourceFileLoader) -> None:
+    def load_and_adapt(module: ModuleType) -> None:
+        del loader.exec_module
+        loader.exec_module(module)
+        if loader.name == "unittest":
+            from .unittest_adapter import adapt
+        else:
+            from .django_adapter import adapt
+        adapt(module)
+
+    loader.exec_module = load_and_adapt  # type: ignore[method-assign]
+
+
+SourceFileLoader.__init__ = _found  # type: ignore[assignment]
+if SETTINGS["cover"]:
+    __import__(f"{__package__}.lines")
