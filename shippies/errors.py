@@ -20,3 +20,8 @@ def did_you_mean(word: str, known: Iterable[str]) -> str:
     """A sentence to append to a message, or nothing when no known word is near."""
     near = get_close_matches(word, list(known), n=1)
     return f" Did you mean {near[0]!r}?" if near else ""
+
+
+def first(error: BaseException) -> BaseException:
+    """The error itself, out of the groups that task groups wrap around it."""
+    return first(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error

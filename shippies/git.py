@@ -8,7 +8,10 @@ from pathlib import Path
 
 from shippies.errors import Refused, Unavailable
 
-SETTINGS = ("-c", f"core.hooksPath={os.devnull}", "-c", "core.fsmonitor=false", "-c", "gc.auto=0")
+SETTINGS = [
+    *("-c", f"core.hooksPath={os.devnull}", "-c", "core.fsmonitor=false"),
+    *("-c", "gc.auto=0", "-c", "core.quotePath=false"),
+]
 USER_VARIABLES = ("GIT_CONFIG", "GIT_AUTHOR_", "GIT_COMMITTER_", "GIT_SSH", "GIT_SSL")
 """These say who the user is. The other `GIT_*` variables could point git at another repository."""
 
@@ -52,6 +55,15 @@ class Git:
     def fields(self, *args: str, stdin: bytes = b"", ok: tuple[int, ...] = (0,)) -> list[str]:
         """The output of a command that was given `-z`."""
         return os.fsdecode(self(*args, stdin=stdin, ok=ok)).split("\0")[:-1]
+
+    def entries(self, commit: str) -> dict[str, tuple[str, str]]:
+        """The mode and object id of each path in a commit."""
+        rows = (row.partition("\t") for row in self.fields("ls-tree", "-r", "-z", commit))
+        return {path: (facts[:6], facts.rpartition(" ")[2]) for facts, _, path in rows}
+
+    def without_config(self) -> "Git":
+        """Deaf to the user's and the system's settings, for work that is ours alone."""
+        return self.using(GIT_CONFIG_GLOBAL=os.devnull, GIT_CONFIG_NOSYSTEM="1")
 
     def using(self, **env: str | Path) -> "Git":
         return Git(self.folder, {**self.env, **{name: str(v) for name, v in env.items()}})

@@ -39,9 +39,7 @@ class Store:
         self.folder = state_home() / f"{root.name}-{hashlib.sha256(bytes(root)).hexdigest()[:12]}"
         # The store holds untracked files too, which are for their owner's eyes only.
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        self.git = Git(self.folder).using(
-            GIT_DIR=self.folder / "git", GIT_CONFIG_GLOBAL=os.devnull, GIT_CONFIG_NOSYSTEM="1"
-        )
+        self.git = Git(self.folder).without_config().using(GIT_DIR=self.folder / "git")
         self._listed: tuple[str, Tree] | None = None
         self._listing = threading.Lock()
         self.tree = lru_cache(maxsize=64)(self._tree)
@@ -102,11 +100,9 @@ class Store:
         return tree.after(self.edits(first, commit))
 
     def _list(self, commit: str) -> Tree:
-        modes, blobs = {}, {}
-        for entry in self.git.fields("ls-tree", "-rz", commit):
-            facts, _, path = entry.partition("\t")
-            modes[path], _, blobs[path] = facts.split()
-        return Tree(modes, lambda paths: self._blobs([blobs[path] for path in paths]))
+        entries = self.git.entries(commit)
+        modes = {path: mode for path, (mode, _) in entries.items()}
+        return Tree(modes, lambda paths: self._blobs([entries[path][1] for path in paths]))
 
     def _blobs(self, ids: Sequence[str]) -> Iterator[bytes]:
         output = io.BytesIO(
@@ -127,9 +123,7 @@ class Store:
 
     def diff(self, old: str, new: str, *options: str) -> bytes:
         """A patch, as `git diff` prints it."""
-        return self.git(
-            "-c", "core.quotePath=false", "diff-tree", "-r", "-p", "-M", old, new, *options
-        )
+        return self.git("diff-tree", "-r", "-p", "-M", old, new, *options)
 
     def keep_only(self, commits: Iterable[str]) -> None:
         """Drop every object that these commits do not need. No run may be under way."""

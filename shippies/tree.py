@@ -105,12 +105,21 @@ class Tree:
         return {p: file.data if (file := self.edits.get(p)) else found[p] for p in wanted}
 
     def file(self, path: str) -> File | None:
-        mode = self.mode(path)
-        return File(self.read(path), mode) if mode else None
+        return self.files([path])[path]
 
     def revised(self, path: str, data: bytes) -> File:
         """New bytes for `path`, keeping its mode."""
         return File(data, self.mode(path) or REGULAR)
+
+    def files(self, paths: Iterable[str]) -> dict[str, File | None]:
+        modes = {path: self.mode(path) for path in paths}
+        data = self.read_many(path for path, mode in modes.items() if mode)
+        return {path: File(data[path], mode) if mode else None for path, mode in modes.items()}
+
+    def real(self, edits: Edits) -> Edits:
+        """The edits that would change something."""
+        now = self.files(edits)
+        return {path: file for path, file in edits.items() if file != now[path]}
 
     def after(self, edits: Edits) -> Tree:
         return Tree(self.listing, self.fetch, {**self.edits, **edits}) if edits else self

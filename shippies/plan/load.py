@@ -202,7 +202,7 @@ def _in_order(document: Document, steps: list[Step]) -> tuple[Step, ...]:
 
     import networkx as nx
 
-    graph = nx.DiGraph(edges)
+    graph: nx.DiGraph[int] = nx.DiGraph(edges)
     graph.add_nodes_from(range(len(steps)))
     if nx.is_directed_acyclic_graph(graph):
         return tuple(steps[n] for n in nx.lexicographical_topological_sort(graph))

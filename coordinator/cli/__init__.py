@@ -1,0 +1,91 @@
+"""The `shippies-coord` command. Each command imports what it needs when it is called."""
+
+import os
+import signal
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from coordinator.cli import applying, check, history, running, symbol
+from shippies.errors import Refused, Unavailable, first
+
+app = typer.Typer(
+    name="shippies-coord",
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (
+    running.run,
+    check.check,
+    applying.apply,
+    applying.undo,
+    running.resume,
+    history.runs,
+    history.show,
+    history.diff,
+    history.clean,
+    check.schema,
+):
+    app.command()(command)
+app.add_typer(symbol.app, name="symbol")
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"shippies-coord {version('shippies')}")
+        raise typer.Exit
+
+
+@app.callback()
+def options(
+    folder: Annotated[
+        Path | None,
+        typer.Option(
+            "-C", metavar="DIR", exists=True, file_okay=False, help="Work as if started in DIR."
+        ),
+    ] = None,
+    version: Annotated[
+        bool,
+        typer.Option(
+            "--version", callback=_print_version, is_eager=True, help="Print the version."
+        ),
+    ] = False,
+) -> None:
+    """Make a large change to a large repository, and prove it with the project's own tests.
+
+    Example: shippies-coord run plan.yaml
+    """
+    if folder:
+        os.chdir(folder)
+
+
+def main() -> None:
+    for ending in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(ending) != signal.SIG_IGN:
+            signal.signal(ending, lambda *_: signal.raise_signal(signal.SIGINT))
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        app()
+    except Exception as error:
+        sys.exit(_explained(error))
+
+
+def _explained(error: BaseException) -> int:
+    """Say what went wrong, and return the exit code. Never 1, which means REVIEW."""
+    from coordinator.terminal.text import harmless
+
+    cause = first(error)
+    if isinstance(cause, Refused | Unavailable | OSError):
+        print(harmless(str(cause)), file=sys.stderr)
+        return 2 if isinstance(cause, Refused) else 3
+
+    import traceback
+
+    traceback.print_exception(error)
+    print("This is a fault in shippies-coord. Finished work is kept for `resume`.", file=sys.stderr)
+    return 3

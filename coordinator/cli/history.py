@@ -1,0 +1,112 @@
+"""`runs`, `show`, `diff` and `clean`."""
+
+import sys
+import time
+from typing import Annotated, Any
+
+import typer
+
+from coordinator.cli import context
+from coordinator.cli.context import Json, RunId
+from shippies.errors import Refused, did_you_mean
+
+
+def runs(json: Json = False) -> None:
+    """List this checkout's runs, newest first.
+
+    Example: shippies-coord runs
+    """
+    from coordinator.report import overview
+    from coordinator.terminal.text import count, marked
+
+    def line(run: dict[str, Any]) -> str:
+        when = time.strftime("%Y-%m-%d %H:%M", time.localtime(run["created"]))
+        facts = f"{when}  {count(run['files'], 'file'):>11}  {'applied' * run['applied']:7}"
+        return marked(
+            run["status"], f"{run['run']}  {run['status']:11}  {facts}  {run['name']}".rstrip()
+        )
+
+    journal = context.project().journal
+    listed = [overview(journal.open(name)) for name in reversed(journal.runs())]
+    context.show(listed, json, lambda rows: "\n".join(map(line, rows)) or "No runs yet.")
+
+
+def show(run: RunId = None, json: Json = False) -> None:
+    """Show a run: each step, why anything was held back, and every finding.
+
+    Example: shippies-coord show --json
+    """
+    from coordinator.report import report
+    from coordinator.terminal.summary import summary
+
+    stored = context.project().journal.open(run)
+    context.show(report(stored), json, lambda _: summary(stored, everything=True))
+
+
+def diff(
+    run: RunId = None,
+    held: Annotated[bool, typer.Option("--held", help="Only the held-back work.")] = False,
+    group: Annotated[
+        str | None, typer.Option(metavar="ID", help="One step or group, delivered or not.")
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Print the delivered change as a patch, then any held-back work as comments.
+
+    Example: shippies-coord diff --held
+    """
+    from coordinator.terminal.text import patch
+
+    project = context.project()
+    stored, store = project.journal.open(run), project.store
+    verdict = stored.state.verdict
+    parts = verdict.parts if verdict else tuple(stored.state.parts.values())
+    if group:
+        chosen = [part for part in parts if group in (part.id, part.step)]
+        if not chosen:
+            hint = did_you_mean(group, [name for part in parts for name in (part.id, part.step)])
+            raise Refused(f"Run {stored.id} has no step or group {group!r}.{hint}")
+        patches = {
+            "diff": b"".join(
+                store.diff(p.parent, p.commit, "--", *p.files) for p in chosen if p.files
+            )
+        }
+    elif verdict is None:
+        raise Refused(f"Run {stored.id} has no verdict yet. Name a finished group with --group.")
+    else:
+        patches = {"held": store.diff(verdict.commit, verdict.with_held)}
+        if not held:
+            patches = {"diff": store.diff(stored.state.base, verdict.commit), **patches}
+    if json:
+        print(
+            context.as_json({name: data.decode(errors="replace") for name, data in patches.items()})
+        )
+        return
+    text, *others = (data.decode(errors="surrogateescape") for data in patches.values())
+    for other in filter(None, others):
+        lines = ["Held back (as a patch: shippies-coord diff --held):", *other.split("\n")[:-1]]
+        text += "".join(f"# {line}\n" for line in lines)
+    sys.stdout.buffer.write(patch(text).encode(errors="surrogateescape"))
+
+
+def clean(
+    names: Annotated[
+        list[str] | None, typer.Argument(metavar="[RUN]...", help="Runs to drop, applied or not.")
+    ] = None,
+    everything: Annotated[bool, typer.Option("--all", help="Drop every run.")] = False,
+    json: Json = False,
+) -> None:
+    """Free disk space: drop the workspaces, and the runs that hold no work still to be applied.
+
+    The latest run is kept, so that it can still be undone.
+
+    Example: shippies-coord clean 7f3a9c
+    """
+    from coordinator.retention import clean
+    from coordinator.terminal.text import count
+
+    project = context.project()
+    dropped = clean(project, project.journal.runs() if everything else names or [])
+    result = {"dropped": dropped, "kept": project.journal.runs()}
+    said = f"Dropped {count(len(dropped), 'run')}, kept {len(result['kept'])}."
+    context.show(result, json, lambda _: said)

@@ -1,0 +1,81 @@
+"""Everything that can happen in a run. These are stored, so a change must still read old ones."""
+
+from msgspec import Struct
+
+from coordinator.parts import Group, Part
+from coordinator.verdict import Verdict
+from shippies.gate.news import Tested
+from shippies.plan.types import Plan
+from subagents.job import CrewEvent
+
+
+class Options(Struct, frozen=True):
+    jobs: int = 16
+    fresh: bool = False
+    sample: int | None = None
+    sandbox: bool = True
+    max_tokens: int | None = None
+    max_cost: float | None = None
+
+
+class Created(Struct, frozen=True, tag=True):
+    plan: Plan
+    base: str
+
+
+class Started(Struct, frozen=True, tag=True):
+    """Work begins, or goes on after an interruption or a reviewer's decision."""
+
+    options: Options
+    isolation: str
+    waits: dict[str, tuple[str, ...]]
+    """The earlier steps that each step waits for."""
+
+
+class Expanded(Struct, frozen=True, tag=True):
+    step: str
+    groups: tuple[Group, ...]
+
+
+class Began(Struct, frozen=True, tag=True):
+    group: str
+
+
+class Worked(Struct, frozen=True, tag=True):
+    parts: tuple[Part, ...]
+
+
+class Judged(Struct, frozen=True, tag=True):
+    verdict: Verdict
+
+
+class Skipped(Struct, frozen=True, tag=True):
+    """All that the reviewer now leaves out."""
+
+    groups: frozenset[str] = frozenset()
+    """Ids of groups, or of whole steps."""
+    files: frozenset[str] = frozenset()
+
+
+class SentBack(Struct, frozen=True, tag=True):
+    group: str
+    comment: str
+
+
+class StopAsked(Struct, frozen=True, tag=True):
+    group: str
+
+
+class Applied(Struct, frozen=True, tag=True):
+    commit: str
+    branch: str = ""
+    """Empty for the working tree."""
+
+
+class Undone(Struct, frozen=True, tag=True):
+    pass
+
+
+Progress = Created | Started | Expanded | Began | Worked | Tested | Judged
+Decision = Skipped | SentBack | StopAsked | Applied | Undone
+Event = Progress | Decision | CrewEvent

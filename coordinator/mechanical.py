@@ -1,0 +1,137 @@
+"""Carry out a step that needs no model."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import anyio
+
+from coordinator.parts import Part
+from coordinator.project import Project
+from shippies.errors import Rejected
+from shippies.plan.types import Command, Create, Delete, Edit, Mechanical, Plan, Rewrite
+from shippies.scope import directory
+from shippies.tree import Change, Edits, Tree
+
+
+@dataclass(frozen=True)
+class Input:
+    """The tree that a step starts from."""
+
+    tree: Tree
+    commit: Callable[[], str]
+    """Only a shell command needs the tree in the store, so a preview seldom has to put it there."""
+    untrusted: bool = False
+
+
+@dataclass(frozen=True)
+class Mechanic:
+    project: Project
+    plan: Plan
+
+    async def change(
+        self,
+        step: Mechanical,
+        start: Input,
+        *,
+        guess: bool = False,
+        only: Sequence[str] | None = None,
+    ) -> Change:
+        """The step's formatted change, or `Rejected`. `only` narrows a rewrite to some files."""
+        from shippies.syntax import broken
+
+        change = await self._unformatted(step, start, guess, only)
+        edits = change.edits
+        if self.plan.format:
+            edits = await self._shell(self.plan.format, start, edits)
+        edits = start.tree.real(edits)
+        # A rewrite parses its own output, and leaves a site that would not.
+        vouched = isinstance(step, Rewrite) and not self.plan.format
+        if not vouched and (fault := broken(start.tree, edits)):
+            raise Rejected(fault)
+        return replace(change, edits=edits)
+
+    async def _unformatted(
+        self, step: Mechanical, start: Input, guess: bool, only: Sequence[str] | None
+    ) -> Change:
+        if isinstance(step, Rewrite):
+            from shippies.rewrite import rewrite
+
+            return await anyio.to_thread.run_sync(rewrite, step, start.tree, only)
+        if isinstance(step, Edit | Create | Delete):
+            from shippies.steps import files
+
+            if isinstance(step, Edit):
+                return files.edit(step, start.tree)
+            return (
+                files.create(step, start.tree)
+                if isinstance(step, Create)
+                else files.delete(step, start.tree)
+            )
+        if isinstance(step, Command):
+            return Change(await self._shell(step.run, start))
+
+        from lsp.refactor import refactor
+
+        return await refactor(step, start.tree, self.project.root, self.project.config, guess=guess)
+
+    async def _shell(self, command: str, start: Input, to_format: Edits | None = None) -> Edits:
+        from shippies.sandbox import Access
+        from shippies.steps.command import formatted, run_command
+
+        access = Access("model", self.plan.tests.network) if start.untrusted else Access("user")
+        if to_format is None:
+            return await run_command(command, start.commit(), self.project.workspaces, access)
+        return await formatted(command, start.commit(), to_format, self.project.workspaces, access)
+
+    async def make(
+        self,
+        step: Mechanical,
+        parent: str,
+        *,
+        untrusted: bool,
+        guess: bool = False,
+        earlier: Sequence[Part] = (),
+        dirty: Collection[str] = (),
+    ) -> list[Part]:
+        """The step's parts on a stored tree.
+
+        A rewrite treats each file alone, so of its `earlier` parts only `dirty` files are redone.
+        """
+        store = self.project.store
+        start = Input(store.tree(parent), lambda: parent, untrusted)
+        partly = isinstance(step, Rewrite) and any(part.commit for part in earlier)
+        only = sorted(path for path in dirty if path in start.tree) if partly else None
+        try:
+            change = await self.change(step, start, guess=guess, only=only)
+        except Rejected as rejection:
+            return [Part(step.id, "", "failed", str(rejection), parent)]
+        if partly:
+            kept = store.edits(earlier[0].parent, earlier[0].commit)
+            findings = [f for part in earlier for f in part.findings if f.file not in dirty]
+            edits = {path: file for path, file in kept.items() if path not in dirty}
+            change = Change({**edits, **change.edits}, (*findings, *change.findings))
+        return split(step, change, parent, store.commit(parent, change.edits))
+
+
+def split(step: Mechanical, change: Change, parent: str = "", commit: str = "") -> list[Part]:
+    """A part for each directory of a rewrite. Any other step stands or falls as one."""
+    name_of = directory if isinstance(step, Rewrite) else lambda _: ""
+    files, findings = defaultdict(list), defaultdict(list)
+    for path in sorted(change.edits):
+        files[name_of(path)].append(path)
+    for finding in change.findings:
+        findings[name_of(finding.file or ".")].append(finding)
+    part = partial(Part, step.id, parent=parent, commit=commit, can_guess=change.can_guess)
+    return [
+        part(
+            name,
+            "done" if files[name] else "idle",
+            files=tuple(files[name]),
+            findings=tuple(findings[name]),
+            moves=dict(change.moves),
+            renames=dict(change.renames),
+        )
+        for name in sorted({*files, *findings}) or [""]
+    ]

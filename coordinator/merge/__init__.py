@@ -1,0 +1,1 @@
+"""From the groups' work to one gated tree."""

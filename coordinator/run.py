@@ -1,0 +1,88 @@
+"""The way through a run: schedule, merge, gate, verdict."""
+
+import fcntl
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from functools import partial
+
+import anyio
+from msgspec.structs import replace
+
+from coordinator.journal import Run
+from coordinator.journal.events import Judged, Options, Started
+from coordinator.log import logging_to
+from coordinator.mechanical import Mechanic
+from coordinator.merge.changes import Changes
+from coordinator.merge.merger import Merger
+from coordinator.project import Project
+from coordinator.schedule.order import waits
+from coordinator.schedule.scheduler import Scheduler, Worker
+from coordinator.verdict import StepVerdict, Verdict
+from shippies.config import Config
+from shippies.errors import Unavailable, first
+from shippies.gate.judge import Gate
+from shippies.plan.types import Plan, Task
+
+
+def configured(project: Project, options: Options) -> Config:
+    """The project's config, under the caps that were given for this run."""
+    caps = {"max_tokens": options.max_tokens, "max_cost": options.max_cost}
+    limits = replace(project.config.limits, **{k: v for k, v in caps.items() if v is not None})
+    return replace(project.config, limits=limits)
+
+
+def require_means(project: Project, plan: Plan, options: Options) -> None:
+    """Refuse at once a plan that needs a model or a sandbox where there is none."""
+    config = configured(project, options)
+    tasks = [step for step in plan.steps if isinstance(step, Task)]
+    if any(not task.agent for task in tasks):
+        from subagents.model import require_model
+
+        require_model(config)
+    if tasks:
+        project.workspaces.require_sandbox()
+
+
+def begin(project: Project, plan: Plan, options: Options) -> Run:
+    """A new run, on the checkout as it is now."""
+    require_means(project, plan, options)
+    with project.store.lock("objects", fcntl.LOCK_SH):
+        return project.journal.create(plan, project.store.snapshot())
+
+
+async def drive(project: Project, run: Run, options: Options) -> Verdict:
+    """Work a run to its verdict, from wherever its journal stands."""
+    with project.store.lock("objects", fcntl.LOCK_SH), run.claimed(), logging_to(run):
+        state = run.state
+        changes = Changes(project.store, state.base)
+        gate = Gate(state.base, state.plan.tests, project.workspaces, run.emit)
+        order = waits(state.plan.steps, changes.base_tree)
+        run.emit(Started(options, project.workspaces.isolation, order))
+        try:
+            async with anyio.create_task_group() as tasks:
+                tasks.start_soon(gate.listing)
+                async with _worker(project, run, gate) as worker:
+                    await Scheduler(project, run, changes, worker).work()
+                verdict = await Merger(state, Mechanic(project, state.plan), changes, gate).merge()
+        except* (Unavailable, OSError) as errors:
+            steps = tuple(StepVerdict(step.id, "blocked") for step in state.plan.steps)
+            verdict = Verdict("ERROR", state.base, state.base, steps, error=str(first(errors)))
+        run.emit(Judged(verdict))
+    return verdict
+
+
+@asynccontextmanager
+async def _worker(project: Project, run: Run, gate: Gate) -> AsyncIterator[Worker | None]:
+    state = run.state
+    if not any(isinstance(step, Task) for step in state.plan.steps):
+        yield None
+        return
+
+    from subagents.group import open_crew, run_group
+
+    config = configured(project, state.options)
+    replies = tuple(state.replies)
+    async with open_crew(
+        state.plan, config, project.workspaces, gate.suite, run.emit, replies
+    ) as crew:
+        yield partial(run_group, crew=crew)

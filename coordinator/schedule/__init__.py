@@ -1,0 +1,1 @@
+"""From steps to groups, and from groups to their work."""

@@ -1,0 +1,190 @@
+"""Work a plan's steps and groups, each on the base plus its ancestors in the DAG.
+
+Work that the journal already holds for the same input is kept, so resuming is just running again.
+"""
+
+import hashlib
+from collections.abc import Awaitable, Callable, Sequence
+
+import anyio
+import msgspec
+from msgspec.structs import replace
+
+from coordinator.journal import Run
+from coordinator.journal.events import Began, Expanded, Judged, Worked
+from coordinator.mechanical import Mechanic
+from coordinator.merge.changes import Changes
+from coordinator.parts import Group, Part, StepStatus, step_status, unmet_need
+from coordinator.project import Project
+from coordinator.schedule.dag import Dag, Node
+from coordinator.schedule.order import follows_by_directory
+from shippies.plan.types import Mechanical, Step, Task
+from shippies.scope import directory, lineage
+from shippies.tree import File
+from subagents.job import Acted, GroupResult, Job
+
+Worker = Callable[[Job], Awaitable[GroupResult]]
+
+TASK_WEIGHT = 1000
+"""What a task that is not yet expanded is taken to weigh, where a group weighs its file count."""
+
+
+class Scheduler:
+    def __init__(self, project: Project, run: Run, changes: Changes, worker: Worker | None) -> None:
+        self.project, self.run, self.state, self.store = project, run, run.state, project.store
+        self.changes, self.worker = changes, worker
+        self.steps = {step.id: step for step in self.state.plan.steps}
+        self.dag = Dag()
+        self.statuses: dict[str, StepStatus] = {}
+        self.groups: dict[str, Group] = {}
+        self.seen: dict[str, list[Part]] = {}
+        """The parts that each step starts from."""
+        self.accepted = {} if self.state.options.fresh else _accepted(run)
+
+    async def work(self) -> None:
+        for step in self.steps.values():
+            after = [
+                Node("start" if follows_by_directory(step, self.steps[other]) else "end", other)
+                for other in self.state.waits[step.id]
+            ]
+            start = Node("start", step.id)
+            self.dag.add(start, after, weight=TASK_WEIGHT * isinstance(step, Task))
+            ends = [Node("end", other) for other in self.state.waits[step.id]]
+            self.dag.add(Node("end", step.id), [start, *ends])
+        await self.dag.work(self._visit, self.state.options.jobs)
+
+    async def _visit(self, node: Node) -> None:
+        if node.kind == "group":
+            await self._work_group(self.groups[node.id])
+            return
+        step = self.steps[node.id]
+        if node.kind == "end":
+            self.statuses[step.id] = step_status(step, self.state.parts_of(step.id))
+        elif reason := unmet_need(step, self.statuses):
+            self._record([Part(step.id, "", "blocked", reason)])
+        elif isinstance(step, Task):
+            self._expand(step)
+        else:
+            await self._carry_out(step)
+
+    def _before(self, step: Step) -> list[Part]:
+        ended = {
+            node.id for node in self.dag.ancestors(Node("start", step.id)) if node.kind == "end"
+        }
+        return [
+            part for other in self.steps if other in ended for part in self.state.parts_of(other)
+        ]
+
+    def _commit(self, parts: Sequence[Part]) -> str:
+        return self.changes.commit(self.changes.together([p for p in parts if p.status == "done"]))
+
+    def _record(self, parts: Sequence[Part]) -> None:
+        groups = tuple(Group(part.step, part.name, part.files) for part in parts)
+        self.run.emit(Expanded(parts[0].step, groups))
+        self.run.emit(Worked(tuple(parts)))
+
+    async def _carry_out(self, step: Mechanical) -> None:
+        before = self._before(step)
+        parent = self._commit(before)
+        if any(part.parent == parent for part in self.state.parts_of(step.id)):
+            return
+        self.run.emit(Began(step.id))
+        untrusted = any(part.key and part.status == "done" for part in before)
+        self._record(
+            await Mechanic(self.project, self.state.plan).make(step, parent, untrusted=untrusted)
+        )
+
+    def _expand(self, step: Task) -> None:
+        from coordinator.schedule.grouping import groups_of
+
+        self.seen[step.id] = self._before(step)
+        ended = {part.step for part in self.seen[step.id]}
+        upstream = [
+            group
+            for other in self.state.waits[step.id]
+            if other not in ended
+            for group in self.state.groups[other]
+            if group.id in self.groups
+        ]
+        tree = self.store.tree(self._commit(self.seen[step.id]))
+        groups = groups_of(step, tree, self.project.config.private, upstream)
+        self.run.emit(Expanded(step.id, tuple(groups)))
+        for group in groups:
+            self.groups[group.id] = group
+            after = [Node("start", step.id), *(Node("group", other) for other in group.after)]
+            self.dag.add(Node("group", group.id), after, Node("end", step.id), 1 + len(group.files))
+
+    async def _work_group(self, group: Group) -> None:
+        job = self._job(group)
+        key = self._key(job)
+        part = Part(group.step, group.name, "idle", parent=job.commit, key=key)
+        earlier, sample = self.state.parts.get(group.id), self.state.options.sample
+        if earlier and earlier.key == key and earlier.status != "stopped":
+            return
+        if not job.files:
+            pass
+        elif (reused := self.accepted.get(key)) and self.changes.fits(
+            reused, self.store.tree(job.commit)
+        ):
+            part = replace(reused, step=group.step, name=group.name)
+            self.run.emit(Acted(group.id, 0, "editor", "reused an earlier run's change"))
+        elif sample and group not in self.state.groups[group.step][:sample]:
+            part = replace(part, status="stopped", reason="not in the sample")
+        else:
+            self.run.emit(Began(group.id))
+            result = await self._unless_stopped(job)
+            files = tuple(self.changes.between(job.commit, result.commit or job.commit))
+            part = replace(part, files=files, **msgspec.structs.asdict(result))
+        self.run.emit(Worked((part,)))
+
+    def _job(self, group: Group) -> Job:
+        step = self.steps[group.step]
+        assert isinstance(step, Task)
+        waited = [self.state.parts[other] for other in group.after]
+        upstream = [part for part in waited if part.step != step.id and part.status == "done"]
+        done = [part for part in waited if part.step == step.id and part.status == "done"]
+        commit, files = self._commit([*self.seen[step.id], *upstream]), group.files
+        if upstream:
+            from coordinator.schedule.grouping import handed_out
+
+            tree, before = self.store.tree(commit), self.store.tree(self.state.base)
+            touched = {
+                path
+                for part in upstream
+                for path in part.files
+                if directory(path) == group.name
+                or (group.name in lineage(path) and path not in before)
+            }
+            files = tuple(
+                handed_out(step, tree, sorted({*files, *touched}), self.project.config.private)
+            )
+        examples = tuple((part.parent, part.commit) for part in done)
+        return Job(group.id, step, commit, files, examples, self.state.comments.get(group.id, ""))
+
+    def _key(self, job: Job) -> str:
+        files: dict[str, File | None] = self.store.tree(job.commit).files(job.files)
+        facts = (replace(job.step, id="", needs=()), self.state.plan.format, job.comment, files)
+        return hashlib.sha256(msgspec.msgpack.encode(facts)).hexdigest()
+
+    async def _unless_stopped(self, job: Job) -> GroupResult:
+        assert self.worker
+        result = GroupResult("stopped", reason="the reviewer stopped it")
+
+        async def watch() -> None:
+            while job.group not in self.state.stops:
+                await anyio.sleep(0.5)
+                self.run.refresh()
+            tasks.cancel_scope.cancel()
+
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(watch)
+            result = await self.worker(job)
+            tasks.cancel_scope.cancel()
+        return result
+
+
+def _accepted(run: Run) -> dict[str, Part]:
+    """The tasks' changes that earlier runs delivered, unless a later run turned them down."""
+    verdicts = [event.verdict for event in run.journal.latest(Judged) if isinstance(event, Judged)]
+    latest = {part.key: part for verdict in verdicts for part in verdict.parts if part.key}
+    return {key: part for key, part in latest.items() if part.status == "done"}

@@ -1,0 +1,63 @@
+"""A run as it goes, on stderr: a live view on a terminal, and plain lines anywhere else."""
+
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from coordinator.journal import Run
+from coordinator.journal.events import Event, Worked
+from coordinator.terminal.text import count, harmless
+from shippies.gate.news import Tested
+
+PURPOSES = {
+    "gate": "Gate",
+    "base": "Checking the base",
+    "blame": "Finding the culprit",
+    "together": "Trying rejected attempts together",
+}
+SECONDS_BETWEEN_LINES = 15
+
+
+@contextmanager
+def watching(run: Run) -> Iterator[None]:
+    if sys.stderr.isatty():
+        from coordinator.terminal.live import live_view
+
+        with live_view(run):
+            yield
+        return
+    print(f"Run {run.id}: {count(len(run.state.plan.steps), 'step')}", file=sys.stderr)
+    run.listeners.append(lines := _Lines())
+    try:
+        yield
+    finally:
+        run.listeners.remove(lines)
+
+
+class _Lines:
+    def __init__(self) -> None:
+        self.last, self.said = "", 0.0
+
+    def __call__(self, event: Event) -> None:
+        line = self._line(event)
+        if line and line != self.last:
+            self.last, self.said = line, time.monotonic()
+            print(harmless(line), file=sys.stderr, flush=True)
+
+    def _line(self, event: Event) -> str:
+        if isinstance(event, Worked):
+            first, files = event.parts[0], sum(len(part.files) for part in event.parts)
+            if len(event.parts) > 1:
+                return f"{first.step}: changed {count(files, 'file')} in {len(event.parts)} groups"
+            said = f"changed {count(files, 'file')}" if first.status == "done" else first.status
+            return f"{first.id}: {said}"
+        if not isinstance(event, Tested):
+            return ""
+        purpose = PURPOSES[event.purpose]
+        if event.finished:
+            return f"{purpose}: {count(event.done, 'test')}, {event.failed} failed" * event.whole
+        if not event.total:
+            return f"{purpose}…"
+        due = time.monotonic() - self.said > SECONDS_BETWEEN_LINES
+        return f"{purpose}: {event.done:,} of {event.total:,}, {event.failed} failed" * due

@@ -1,0 +1,66 @@
+"""Words and colours for a terminal. Text from a repository or a model never controls it."""
+
+import os
+import re
+import sys
+from collections.abc import Iterable, Sequence
+
+from shippies.tree import Finding
+
+CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+COLOURS = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "cyan": 36}
+LOOKS = {
+    "done": ("✓", "green"),
+    "partial": ("◐", "yellow"),
+    "failed": ("✗", "red"),
+    "blocked": ("⊘", "yellow"),
+    "SUCCESS": ("✓", "green"),
+    "REVIEW": ("!", "yellow"),
+    "ERROR": ("✗", "red"),
+}
+
+
+def harmless(text: str) -> str:
+    return CONTROL.sub("", text)
+
+
+def paint(text: str, colour: str) -> str:
+    wanted = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+    return f"\x1b[{COLOURS[colour]}m{harmless(text)}\x1b[0m" if wanted else harmless(text)
+
+
+def marked(status: str, text: str) -> str:
+    mark, colour = LOOKS.get(status, ("·", "dim"))
+    return paint(f"{mark} {text}", colour)
+
+
+def indented(text: str, width: int) -> list[str]:
+    return [" " * width + line for line in harmless(text).split("\n")]
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def duration(seconds: float) -> str:
+    return f"{seconds:.1f} s" if seconds < 100 else f"{seconds // 60:.0f} min {seconds % 60:.0f} s"
+
+
+def findings(found: Sequence[Finding], most: int | None = None) -> list[str]:
+    lines = [line for finding in found[:most] for line in indented(str(finding), 4)]
+    if most and len(found) > most:
+        lines.append(f"    and {len(found) - most} more: shippies-coord show")
+    return ["", paint(f"  {count(len(found), 'finding')}:", "yellow"), *lines] if found else []
+
+
+def patch(text: str) -> str:
+    """A diff in colour on a terminal, and exactly as it is anywhere else."""
+    if not sys.stdout.isatty():
+        return text
+    starts = (("diff ", "bold"), ("+", "green"), ("-", "red"), ("@@", "cyan"), ("#", "yellow"))
+    return "\n".join(_by_start(line, starts) for line in text.split("\n"))
+
+
+def _by_start(line: str, starts: Iterable[tuple[str, str]]) -> str:
+    colour = next((colour for start, colour in starts if line.startswith(start)), None)
+    return paint(line, colour) if colour else harmless(line)

@@ -1,0 +1,1 @@
+"""Whether a tree may be delivered."""

@@ -1,0 +1,60 @@
+"""What a test that did not pass means, given what the base did. Pure decisions."""
+
+from typing import Literal
+
+from shippies.results import WHOLE, Outcome, Results
+
+Meaning = Literal["regression", "old-failure", "failure-now-skipped", "fine"]
+
+PATCHED = "(a planted failing test)"
+BEST_FIRST = ("passed", "collected", "failed", "skipped")
+
+
+def look_up(results: Results, test: str) -> Outcome | None:
+    """A file that did not load answers for its tests, and tests answer for their file."""
+    if test in results.outcomes:
+        return results.outcomes[test]
+    file, colons, _ = test.partition("::")
+    if colons:
+        return results.outcomes.get(file)
+    inside = (o for t, o in results.outcomes.items() if t.startswith((f"{test}::", f"{test}/")))
+    return min(inside, key=lambda outcome: BEST_FIRST.index(outcome.status), default=None)
+
+
+def passed(results: Results, test: str) -> bool:
+    outcome = look_up(results, test)
+    return outcome is not None and outcome.status == "passed"
+
+
+def not_passing(results: Results) -> dict[str, Outcome]:
+    found = {t: o for t, o in results.outcomes.items() if o.status in ("failed", "skipped")}
+    if results.runner_patched:
+        found[PATCHED] = Outcome("failed", "the test runner no longer reports failures")
+    return found
+
+
+def is_real(test: str) -> bool:
+    """Whether the id names something that a runner can select."""
+    return not test.startswith((WHOLE, PATCHED))
+
+
+def crashed(results: Results) -> bool:
+    return any(test.startswith(WHOLE) for test in results.having("failed"))
+
+
+def meaning(now: Outcome, base: Outcome | None, *, certain: bool) -> Meaning | None:
+    """`None` where only a whole run of the base can tell.
+
+    Passing alone proves a pass, and the same reason an old skip. Failing alone proves nothing,
+    since the test may need those before it.
+    """
+    if base and base.status == "passed":
+        return "regression"
+    if base and base.status == now.status == "skipped" and base.message == now.message:
+        return "fine"
+    if not certain:
+        return None
+    failed_before = base is not None and base.status == "failed"
+    if now.status == "failed":
+        return "old-failure" if failed_before else "regression"
+    return "failure-now-skipped" if failed_before else "fine"
