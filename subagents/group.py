@@ -124,7 +124,7 @@ class Group:
         return GroupResult("done", commit, findings=await self._findings(diff, text))
 
     async def _formatted(self, edits: Edits) -> Diff:
-        """The guards come first too, so that a forbidden file reaches no workspace and no commit."""
+        """The guards come first too, so that a forbidden file reaches no workspace or commit."""
         diff, crew = await self.validator.diff(edits), self.crew
         await self.validator.conduct(diff)
         if not crew.plan.format:

@@ -75,9 +75,9 @@ def _clues(path: str) -> Iterator[str]:
 def _index(tree: Tree) -> dict[str, set[str]]:
     index: dict[str, set[str]] = defaultdict(set)
     for test, data in tree.read_many(test_files(tree)).items():
-        folder = directory(test)
-        index[f"beside {TESTS_FOLDER.sub('', folder).strip('/')}"].add(test)
-        for name in (_stem(test), posixpath.basename(folder)):
+        folder = TESTS_FOLDER.sub("", directory(test)).strip("/")
+        index[f"beside {folder}"].add(test)
+        for name in filter(None, (_stem(test), posixpath.basename(folder))):
             index[f"named {AFFIX.sub('', name)}"].add(test)
         for module in imported(data):
             index[f"imports {module}"].add(test)

@@ -31,7 +31,7 @@ ROUND = {"10", "100", "1000"}
 
 @dataclass(frozen=True)
 class Case:
-    """A literal for which new code has a case of its own. Literals are held as `repr` gives them."""
+    """A literal for which new code has a case of its own. Literals are held as their `repr`."""
 
     path: str
     line: int

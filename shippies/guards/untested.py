@@ -25,7 +25,7 @@ Removed = dict[str, list[Statement]]
 async def untested(
     changes: Sequence[tuple[str, str]], gated: str, results: Results, suite: Suite, store: Store
 ) -> list[Finding]:
-    """`changes` are commits before and after. `results` are the gate's, with their files covered."""
+    """`changes` are commits before and after. `results` are the gate's, covering their files."""
     findings: list[Finding] = []
     removed: dict[str, Removed] = defaultdict(dict)
     for parent, commit in changes:
@@ -47,7 +47,7 @@ def survey(diff: Diff, gated: Tree, coverage: Coverage | None) -> tuple[list[Fin
     moved = {s.code for changed in hunks.values() for hunk in changed for s in hunk.came}
     for revision in diff.product:
         path, changed = revision.path, hunks[revision.path]
-        lost = bool(revision.new) and path not in gated
+        lost = bool(revision.new) and not (path in gated and path in (coverage or ()))
         if _is_opaque(revision) or (changed and (coverage is None or lost)):
             findings.append(Finding("unseen-change", UNSEEN, path))
         elif changed and coverage is not None:
