@@ -15,10 +15,19 @@ from shippies.tree import Change, File
 
 CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
 LANGUAGES = {
-    "py": "python", "pyi": "python", "rs": "rust", "rb": "ruby", "cs": "csharp", "kt": "kotlin",
+    "py": "python",
+    "pyi": "python",
+    "rs": "rust",
+    "rb": "ruby",
+    "cs": "csharp",
+    "kt": "kotlin",
     **dict.fromkeys(("ts", "mts", "cts"), "typescript"),
     **dict.fromkeys(("js", "mjs", "cjs"), "javascript"),
-    "tsx": "typescriptreact", "jsx": "javascriptreact", "h": "c", "cc": "cpp", "hpp": "cpp",
+    "tsx": "typescriptreact",
+    "jsx": "javascriptreact",
+    "h": "c",
+    "cc": "cpp",
+    "hpp": "cpp",
 }
 
 
@@ -122,14 +131,13 @@ class Client:
             for d in found
         ]
 
-    async def rename(self, at: Location, new: str) -> tuple[Change, list[Location]]:
-        """The change, and the places that it edits."""
+    async def rename(self, at: Location, new: str) -> Change:
         edit = await self._ask("rename", at, newName=new) or {}
         steps = edit.get("documentChanges") or [
             {"textDocument": {"uri": uri}, "edits": edits}
             for uri, edits in (edit.get("changes") or {}).items()
         ]
-        tree, moves, places = self.project.tree, {}, []
+        tree, moves = self.project.tree, {}
         edits: dict[str, File | None] = {}
         for step in steps:
             now = tree.after(edits)
@@ -144,9 +152,8 @@ class Client:
             elif (path := self._own(step["textDocument"]["uri"])) in now:
                 text = Text(path, Source.decode(path, now.read(path)))
                 spans = [(*self._span(text, e["range"]), e["newText"]) for e in step["edits"]]
-                places += [Location(text, start) for start, _, _ in spans]
                 edits[path] = now.revised(path, text.source.encode(spliced(text, spans)))
-        return Change(edits, moves=moves), places
+        return Change(edits, moves=moves)
 
     async def _ready(self, text: Text) -> None:
         """The encoding is known only once the server has started."""

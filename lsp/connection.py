@@ -175,7 +175,7 @@ class Connection:
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(rpc._server.pid, signal.SIGKILL)
             with anyio.move_on_after(2, shield=True), suppress(EOFError):
-                await rpc.stop()
+                await rpc.stop()  # type: ignore[no-untyped-call]
 
     async def _drain(self, errors: asyncio.StreamReader) -> None:
         """A server blocks once nobody reads its log."""
@@ -217,7 +217,7 @@ async def _send(rpc: JsonRPCClient, method: str, params: Json) -> Json:
 
 def _plain_converter() -> Any:
     """Messages stay JSON. The typed ones reject a whole reply for one field they do not know."""
-    converter = default_converter()
+    converter = default_converter()  # type: ignore[no-untyped-call]
     for message, body in (
         (JsonRPCRequestMessage, "params"),
         (JsonRPCNotification, "params"),

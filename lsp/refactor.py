@@ -1,5 +1,8 @@
 """The steps that go by what a name means: rename, move and signature."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from anyio import to_thread
@@ -23,7 +26,25 @@ async def refactor(
     step: Rename | Move | Signature, tree: Tree, root: Path, config: Config, *, guess: bool = False
 ) -> Change:
     """`root` is the checkout, for its environment only. `guess` changes undecided uses too."""
-    project = Project(tree)
+    with _collector_paused():
+        return await _refactor(step, Project(tree), root, config, guess)
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Syntax trees are millions of live objects, and scanning them would treble the time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+async def _refactor(
+    step: Rename | Move | Signature, project: Project, root: Path, config: Config, guess: bool
+) -> Change:
     if isinstance(step, Move):
         from lsp.move import move
 

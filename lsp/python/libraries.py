@@ -6,7 +6,6 @@ Only the standard library is ever imported to find out. Other libraries are read
 import importlib
 import os
 import re
-import shutil
 import sys
 import sysconfig
 import warnings

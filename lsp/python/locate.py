@@ -40,9 +40,9 @@ def _starts(classes: Classes, wanted: str) -> list[tuple[Value, list[str]]]:
     parts = re.split("[.:]", wanted)
     for count in range(len(parts) - 1, 0, -1):
         dotted = ".".join(parts[:count])
-        modules = [layout.module(path) for path in layout.homonyms(dotted)] or [layout.find(dotted)]
-        if starts := [(module, parts[count:]) for module in modules if module]:
-            return [*starts]
+        modules = [layout.module(path) for path in layout.homonyms(dotted)]
+        if modules := modules or list(filter(None, [layout.find(dotted)])):
+            return [(module, parts[count:]) for module in modules]
     near = did_you_mean(".".join(parts[:-1]), map(layout.name, layout.sources))
     raise Rejected(f"{wanted}: no such module. Write package.module.Name or path::Name.{near}")
 

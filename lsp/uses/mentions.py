@@ -93,13 +93,11 @@ def by_qualifier(subject: Subject, found: Occurrence) -> Verdict | None:
         values = resolver.members(start, rest)
         if len(values) > len(rest) and (verdict := _on_owner(subject, values[-1])):
             return verdict
-    last = found.qualifier[-1]
-    if any(
-        last == [s.module.path, *s.scope.names][-1]
-        or (s.scope.is_module and subject.model.layout.name(s.module.path).endswith(f".{last}"))
-        for s in subject.symbols
-    ):
-        return Verdict.YES
+    last, written = found.qualifier[-1], ".".join(["", *found.qualifier])
+    for symbol in subject.symbols:
+        module = subject.model.layout.name(symbol.module.path)
+        if symbol.scope.names[-1:] == [last] or (subject.is_global and f".{module}".endswith(written)):
+            return Verdict.YES
     return Verdict.NO if any(last == cls.names[-1] for cls in subject.rivals) else None
 
 
@@ -220,10 +218,8 @@ def _contexts(subject: Subject, found: Occurrence) -> list[Value]:
 
 def _is_marked(subject: Subject, found: Occurrence) -> bool:
     before, after = found.before, found.after
-    if (
-        (re.search(r"`[~.@]?$", before)
-        and re.match(r"[`(.]", after))
-        or re.match(r"\((?!s\))", after)
+    if (re.search(r"`[~.@]?$", before) and re.match(r"[`(.]", after)) or re.match(
+        r"\((?!s\))", after
     ):
         return not after.startswith("`_")
     if "_" in subject.name or (subject.is_compound and found.kind != "docs"):

@@ -1,0 +1,55 @@
+"""The `signature` step: add a parameter to a function and its overrides, or remove one."""
+
+from lsp.python.scopes import Symbol
+from lsp.servers import Servers
+from lsp.signature.add import Addition, add
+from lsp.signature.calls import Calls, find_calls
+from lsp.signature.remove import remove
+from lsp.text import Patch
+from lsp.uses.subject import Subject
+from shippies.errors import Rejected
+from shippies.imports import drop_unused_imports
+from shippies.plan.types import Signature
+from shippies.scope import matcher
+from shippies.tree import Change, File, Finding
+
+
+async def change_signature(
+    step: Signature, subject: Subject, servers: Servers, *, guess: bool
+) -> Change:
+    found = await find_calls(_function(subject), servers, guess=guess)
+    patch = Patch()
+    if step.add:
+        addition = Addition.of(step)
+        add(addition, found.subject, found.calls, patch)
+        findings = _unserved(addition, found)
+    else:
+        findings = remove(step.remove, found.subject, found.calls, patch)
+        findings += [*found.doubts, *found.values]
+    tree = subject.model.project.tree
+    edits: dict[str, File | None] = {}
+    for text, content in patch.contents().items():
+        if step.remove and text.path.endswith(".py"):
+            content = drop_unused_imports(text.content, content, text.path)
+        edits[text.path] = tree.revised(text.path, text.source.encode(content))
+    return Change(edits, tuple(findings), can_guess=bool(found.doubts) and not guess)
+
+
+def _function(subject: Subject) -> Subject:
+    """A class stands for its `__init__`."""
+    body = subject.symbol.body
+    if body and body.is_class and "__init__" in body.bindings:
+        return Subject(subject.model, Symbol(body, "__init__"))
+    if not subject.functions:
+        place = subject.symbol.place
+        raise Rejected(f"{place}: {subject.name} is no function, nor a class with an __init__.")
+    return subject
+
+
+def _unserved(addition: Addition, found: Calls) -> list[Finding]:
+    """The unseen calls that need the new argument, or were meant to have it."""
+    unseen = [*found.doubts, *found.values]
+    if not addition.default:
+        return unseen
+    in_scope = matcher(addition.paths)
+    return [finding for finding in unseen if addition.passing and in_scope(finding.file or "")]
