@@ -3,19 +3,18 @@
 import os
 import shutil
 import subprocess
+import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from typing import Literal
 
-from shippies.sandbox.policy import View
+from shippies.sandbox.policy import TEMPORARY, View
 from shippies.sandbox.toolchain import links_to
 
 NAMESPACES = ("--die-with-parent", "--unshare-pid", "--unshare-ipc")
 TRIAL = (*NAMESPACES, "--unshare-net", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc")
-TEMPORARY = (Path("/tmp"), Path("/var/tmp"))
 
 
 @dataclass(frozen=True)
@@ -29,7 +28,6 @@ class Mount:
         return self.source == self.target
 
 
-@cache
 def program() -> str:
     return shutil.which("bwrap") or "bwrap"
 
@@ -43,26 +41,27 @@ def fault(*options: str) -> str | None:
     return done.stderr.decode(errors="replace").strip() if done.returncode else None
 
 
-@cache
-def can_layer(source: Path, private: Path) -> bool:
+def can_layer(source: Path, state: Path) -> bool:
     """It depends on bubblewrap's version, on the kernel and on both file systems."""
-    return fault(*_layer(source, source, private / "trial")) is None
+    with tempfile.TemporaryDirectory(dir=state) as folder:
+        return fault(*_layer(source, source, Path(folder))) is None
 
 
-def command(view: View, layers: bool, extra: Iterable[Mount] = ()) -> list[str]:
+def command(view: View, hosts: Path | None = None) -> list[str]:
+    """`hosts` stands in for /etc/hosts."""
+    extra = [Mount("ro-bind", Path("/etc/hosts").resolve(), hosts)] if hosts else []
     argv = [program(), *NAMESPACES, "--chdir", str(view.root)]
     if not view.access.online:
         argv.append("--unshare-net")
     if view.access.trust != "user":
         argv += ["--cap-drop", "ALL"]
     for number, mount in enumerate(_mounts(view, extra)):
-        if mount.kind == "layer" and layers and mount.source and mount.source.is_dir():
+        if mount.kind == "layer" and mount.source:
             name = f"{number}-{mount.target.name}"
             argv += _layer(mount.source, mount.target, view.private / "layers" / name)
             continue
-        kind = "ro-bind" if mount.kind == "layer" else mount.kind
         # A socket or a PATH entry may be gone by the time that bubblewrap looks for it.
-        option = f"--{kind}-try" if mount.shows_host else f"--{kind}"
+        option = f"--{mount.kind}-try" if mount.shows_host else f"--{mount.kind}"
         argv += [option, *([str(mount.source)] if mount.source else []), str(mount.target)]
     return argv
 
@@ -76,10 +75,15 @@ def _layer(source: Path, target: Path, folder: Path) -> list[str]:
 
 def _mounts(view: View, extra: Iterable[Mount]) -> list[Mount]:
     """Parents first, and without those that would change nothing."""
-    wanted = {mount.target: mount for mount in (*_wanted(view), *extra)}
+    around = [mount for mount in _around(view) if not mount.target.is_relative_to(view.root)]
+    own = [Mount("bind", view.root, view.folder)]
+    own += [Mount("ro-bind", view.root / at, path) for at, path in view.borrowed.items()]
+    own += [Mount("layer", view.root / at, path) for at, path in view.layered.items()]
+    own += _shown("bind", [view.home, view.scratch])
+    wanted = {mount.target: mount for mount in (*around, *own, *extra)}
     kept: dict[Path, Mount] = {}
     for target in sorted(wanted, key=lambda path: len(path.parts)):
-        if _matters(wanted[target], _above(target, kept), view):
+        if _matters(wanted[target], _above(target, kept)):
             kept[target] = wanted[target]
     if not view.access.reaches_sockets:
         named = {path.resolve() for path in view.access.sockets}
@@ -93,34 +97,30 @@ def _above(path: Path, mounts: dict[Path, Mount]) -> Mount | None:
     return next((mounts[parent] for parent in path.parents if parent in mounts), None)
 
 
-def _matters(mount: Mount, above: Mount | None, view: View) -> bool:
+def _matters(mount: Mount, above: Mount | None) -> bool:
     visible = above is not None and above.shows_host
     if mount.kind == "tmpfs":
         return visible
     if mount.kind == "symlink" or mount.shows_host:
-        if mount.target.is_relative_to(view.root):
-            return False
         return not visible or mount.kind in ("bind", "layer")
     return True
 
 
-def _wanted(view: View) -> Iterator[Mount]:
+def _around(view: View) -> Iterator[Mount]:
     """Of two mounts for one path, the later wins."""
     yield from _shown("ro-bind", [*view.system, *view.readable])
     yield from _shown("layer", view.cached)
-    hidden = [*view.hidden, *([] if view.access.reaches_sockets else [Path("/run")])]
-    yield from (Mount("tmpfs", path) for path in hidden if path.is_dir())
-    yield from _shown("bind", [*view.writable, view.home, view.scratch])
+    yield from (Mount("tmpfs", path) for path in view.hidden if path.is_dir())
+    yield from _shown("bind", view.writable)
     yield from _shown("ro-bind", view.access.sockets)
     if view.access.reaches_sockets:
-        homes = [path for path in _host_sockets() if not any(map(path.is_relative_to, hidden))]
-        yield from _shown("ro-bind", [*homes, Path("/var/run")] if homes else [])
+        sockets = [
+            path for path in _host_sockets() if not any(map(path.is_relative_to, view.hidden))
+        ]
+        yield from _shown("ro-bind", [*sockets, Path("/var/run")])
     yield Mount("dev", Path("/dev"))
     yield Mount("proc", Path("/proc"))
     yield from (Mount("bind", path.resolve(), view.tmp) for path in TEMPORARY if path.is_dir())
-    yield Mount("bind", view.root, view.folder)
-    yield from (Mount("ro-bind", view.root / at, path) for at, path in view.borrowed.items())
-    yield from (Mount("layer", view.root / at, path) for at, path in view.layered.items())
 
 
 def _shown(kind: Literal["ro-bind", "bind", "layer"], paths: Iterable[Path]) -> Iterator[Mount]:

@@ -1,24 +1,112 @@
 """Choosing the isolation, and starting a command under it."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+import os
+import socket
+import sys
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager, nullcontext
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import get_args
+
+import anyio
 
 from shippies import process
-from shippies.sandbox import bubblewrap
+from shippies.errors import Refused, Unavailable
+from shippies.sandbox import bubblewrap, landlock, relay
 from shippies.sandbox.policy import Isolation, View
+
+STANDALONE = Path(__file__).resolve().parent / "standalone"
+PYTHON = (os.path.realpath(sys.executable), "-I", "-S")
+CHOICE = "SHIPPIES_ISOLATION"
 
 
 @dataclass(frozen=True)
-class Sandbox:
-    isolation: Isolation
-    layers: bool = False
+class Launcher:
+    """What goes before a command, and what it inherits."""
 
-    def root(self, view: View) -> Path:
-        return view.root
+    argv: Sequence[str]
+    fds: Sequence[int] = ()
+    env: Mapping[str, str] = field(default_factory=dict)
 
-    async def run(
-        self, view: View, argv: Sequence[str], env: Mapping[str, str], stdin: str, timeout: float
-    ) -> process.Finished:
-        argv = [*bubblewrap.command(view, self.layers), "--", *argv]
-        return await process.run(argv, cwd=view.folder, env=env, stdin=stdin, timeout=timeout)
+
+def fault(isolation: Isolation) -> str | None:
+    """Why this machine cannot give that isolation, if it cannot."""
+    if isolation == "landlock" and landlock.version() < landlock.LEAST_VERSION:
+        return "Landlock needs Linux 6.2 or later, with the module enabled"
+    return bubblewrap.fault() if isolation == "bubblewrap" else None
+
+
+def choose_isolation() -> Isolation:
+    """The strongest that works here, or the one that SHIPPIES_ISOLATION names."""
+    known: tuple[Isolation, ...] = get_args(Isolation)
+    if not (wanted := os.environ.get(CHOICE)):
+        return next(isolation for isolation in known if not fault(isolation))
+    for isolation in known:
+        if isolation == wanted:
+            if cause := fault(isolation):
+                raise Refused(f"{CHOICE} is {wanted}, but {cause}.")
+            return isolation
+    raise Refused(f"{CHOICE} is {wanted!r}. It must be one of {', '.join(known)}.")
+
+
+async def run(
+    isolation: Isolation,
+    view: View,
+    argv: Sequence[str],
+    env: Mapping[str, str],
+    stdin: str,
+    timeout: float,
+) -> process.Finished:
+    launching = _mounted(view) if isolation == "bubblewrap" else _redirected(isolation, view, env)
+    async with launching as launcher:
+        return await process.run(
+            [*launcher.argv, *argv],
+            cwd=view.folder,
+            env={**env, **launcher.env},
+            stdin=stdin,
+            timeout=timeout,
+            pass_fds=launcher.fds,
+        )
+
+
+@asynccontextmanager
+async def _mounted(view: View) -> AsyncIterator[Launcher]:
+    if view.access.online or not view.access.addresses:
+        yield Launcher([*bubblewrap.command(view), "--"])
+        return
+    doors = relay.doors_to(view.access.addresses)
+    hosts = view.private / "hosts"
+    hosts.write_text(relay.hosts_file(doors))
+    view = replace(view, readable=[*view.readable, STANDALONE, Path(sys.base_prefix)])
+    argv = bubblewrap.command(view, hosts)
+    if any(door.needs_privilege for door in doors):
+        argv += ["--cap-add", "CAP_NET_ADMIN", "--cap-add", "CAP_NET_BIND_SERVICE"]
+    ours, theirs = socket.socketpair()
+    places = ",".join(f"{door.address} {door.port}" for door in doors)
+    argv += ["--", *PYTHON, str(STANDALONE / "doorway.py"), str(theirs.fileno()), places]
+    try:
+        with ours, theirs:
+            async with anyio.create_task_group() as tasks:
+                tasks.start_soon(relay.serve, ours, doors)
+                yield Launcher(argv, [theirs.fileno()])
+                tasks.cancel_scope.cancel()
+    except* Unavailable as errors:
+        raise errors.exceptions[0] from None
+
+
+@asynccontextmanager
+async def _redirected(
+    isolation: Isolation, view: View, env: Mapping[str, str]
+) -> AsyncIterator[Launcher]:
+    redirect = STANDALONE / "redirect"
+    variables = {
+        "PYTHONPATH": os.pathsep.join(filter(None, [str(redirect), env.get("PYTHONPATH")])),
+        "SHIPPIES_CHECKOUT": str(view.root),
+        "SHIPPIES_WORKSPACE": str(view.folder),
+    }
+    view = replace(view, borrowed={**view.borrowed, redirect.name: redirect})
+    with landlock.ruleset(view) if isolation == "landlock" else nullcontext() as rules:
+        capabilities = "drop" if rules and view.access.trust != "user" else "keep"
+        argv = [*PYTHON, str(STANDALONE / "keeper.py"), str(rules or "-"), capabilities]
+        yield Launcher(argv, [rules] if rules else [], variables)

@@ -8,6 +8,7 @@ from typing import Literal
 Isolation = Literal["bubblewrap", "landlock", "none"]
 Trust = Literal["user", "model", "agent"]
 
+TEMPORARY = (Path("/tmp"), Path("/var/tmp"))
 SYSTEM = tuple(
     map(
         Path,
@@ -66,7 +67,7 @@ class View:
     readable: Sequence[Path]
     writable: Sequence[Path]
     cached: Sequence[Path]
-    """Readable. Writes go to a layer that is thrown away, where the system has layers."""
+    """Writes to these go to a layer that is thrown away."""
     borrowed: Mapping[str, Path]
     """Read-only files and folders, by their path in the workspace."""
     layered: Mapping[str, Path]

@@ -12,7 +12,7 @@ from shippies.checkout import mode_of, read_file
 from shippies.errors import Rejected
 from shippies.git import Git, nul_separated
 from shippies.process import Finished
-from shippies.sandbox.launch import Sandbox
+from shippies.sandbox import Isolation, launch
 from shippies.sandbox.policy import View
 from shippies.scope import lineage
 from shippies.secrets import Secrets
@@ -32,12 +32,16 @@ class Workspace:
     store: Store
     commit: str
     slot: Slot
-    sandbox: Sandbox
+    isolation: Isolation
     view: View
-    variables: Mapping[str, str]
+    root: Path
+    """Where its commands see it."""
+    variables: dict[str, str]
     secrets: Secrets
     python: Path
     """The project's interpreter, or the one that `setup` made."""
+    differs: set[str]
+    """The paths in which the commit differs from the checkout."""
     is_foreign: Callable[[str], bool]
     """Whether a path is in a submodule or an environment, and so no part of any commit."""
     written: set[str] = field(default_factory=set)
@@ -45,11 +49,6 @@ class Workspace:
     @property
     def folder(self) -> Path:
         return self.view.folder
-
-    @property
-    def root(self) -> Path:
-        """Where its commands see it."""
-        return self.sandbox.root(self.view)
 
     @property
     def scratch(self) -> Path:
@@ -65,7 +64,9 @@ class Workspace:
         timeout: float,
     ) -> Finished:
         argv = [SHELL, "-c", command, "shippies", *args]
-        done = await self.sandbox.run(self.view, argv, {**self.variables, **env}, stdin, timeout)
+        done = await launch.run(
+            self.isolation, self.view, argv, self.variables | dict(env), stdin, timeout
+        )
         return replace(done, output=await to_thread.run_sync(self.secrets.mask, done.output))
 
     async def capture(self) -> Edits:

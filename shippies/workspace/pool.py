@@ -1,37 +1,46 @@
 """Leasing workspaces from a pool of folders that outlives the run."""
 
-import threading
+from collections import defaultdict
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from functools import cached_property
 from pathlib import Path
+from typing import TypeVar
 
+import anyio
 from anyio import to_thread
 
 from shippies.config import Config
-from shippies.sandbox import Access, Isolation
-from shippies.sandbox.launch import Sandbox
-from shippies.scope import lineage, matcher
+from shippies.errors import Refused, Rejected, Unavailable
+from shippies.sandbox import Access, Isolation, launch
 from shippies.secrets import Secrets
-from shippies.store import Store, state_home
-from shippies.workspace import repository
-from shippies.workspace.contents import Baseline, Contents
+from shippies.store import Store
+from shippies.workspace import setup as installer
+from shippies.workspace.builder import Builder
 from shippies.workspace.interpreter import Interpreter, find_interpreter
 from shippies.workspace.lease import Workspace
-from shippies.workspace.slot import Slot, free_slot
-from shippies.workspace.surroundings import Surroundings
+from shippies.workspace.setup import Installation
+from shippies.workspace.slot import expire, free_slot
+
+Result = TypeVar("Result")
 
 
 class Workspaces:
+    """Nothing is looked at, or started, until it is first needed."""
+
     def __init__(self, store: Store, config: Config, *, sandbox: bool = True) -> None:
         self.store, self.config = store, config
-        self._pool = store.folder / "workspaces"
-        self._disk = threading.Lock()
-        self._sandbox = Sandbox("bubblewrap")
+        self._must_confine = sandbox
+        self._folder = store.folder / "workspaces"
+        # Filling a folder is bound by the interpreter lock, so threads would only get in the way.
+        self._disk = anyio.CapacityLimiter(1)
+        self._installing = defaultdict[str, anyio.Lock](anyio.Lock)
+        self._installations: dict[str, Installation | Rejected] = {}
+        self._fingerprints: dict[tuple[str, str], str] = {}
 
-    @property
+    @cached_property
     def isolation(self) -> Isolation:
-        return self._sandbox.isolation
+        return launch.choose_isolation() if self._must_confine else "none"
 
     @cached_property
     def secrets(self) -> Secrets:
@@ -42,56 +51,81 @@ class Workspaces:
         return self._interpreter.program
 
     def require_sandbox(self) -> None:
-        pass
+        if self._must_confine and self.isolation == "none":
+            causes = filter(None, [launch.fault("bubblewrap"), launch.fault("landlock")])
+            raise Refused(
+                "Code from a model or an agent runs only in a sandbox, and there is none "
+                f"({'; '.join(causes) or f'{launch.CHOICE} is none'}). Install bubblewrap, "
+                "or pass --no-sandbox to run that code with all of your own rights."
+            )
 
     @asynccontextmanager
     async def lease(self, commit: str, access: Access, setup: str = "") -> AsyncIterator[Workspace]:
-        with free_slot(self._pool) as slot:
-            yield await to_thread.run_sync(self._prepare, slot, commit, access)
+        """A workspace that holds `commit`, and nothing that an earlier holder left."""
+        if access.trust != "user":
+            self.require_sandbox()
+        installation = await self._install(commit, access, setup) if setup else None
+        with free_slot(self._folder / "slots") as slot:
+            workspace = await self._on_disk(
+                lambda: self._builder.workspace(slot, commit, access, installation)
+            )
+            yield workspace
+            if access.trust == "user":
+                await self._on_disk(lambda: self._builder.keep_bytecode(workspace))
+
+    async def _on_disk(self, work: Callable[[], Result]) -> Result:
+        try:
+            return await to_thread.run_sync(work, limiter=self._disk)
+        except OSError as error:
+            raise Unavailable(f"A workspace could not be made in {self._folder}: {error}") from None
+
+    async def _install(self, commit: str, access: Access, command: str) -> Installation:
+        base = await self._on_disk(lambda: self._builder.baseline.commit)
+        name = await self._on_disk(lambda: self._fingerprint(commit, command))
+        trusted = access.trust == "user"
+        if name == await self._on_disk(lambda: self._fingerprint(base, command)):
+            commit, trusted = base, True
+        # What a model's code installed serves only other code from a model.
+        if not (trusted or (self._folder / "installed" / name).exists()):
+            name += "-untrusted"
+        async with self._installing[name]:
+            if name not in self._installations:
+                folder = self._folder / "installed" / name
+                self._installations[name] = await self._run_setup(commit, trusted, command, folder)
+        if isinstance(result := self._installations[name], Rejected):
+            raise result
+        return result
+
+    async def _run_setup(
+        self, commit: str, trusted: bool, command: str, folder: Path
+    ) -> Installation | Rejected:
+        tracked = await self._on_disk(lambda: set(self.store.tree(commit).paths))
+        if not folder.exists():
+            with free_slot(self._folder / "slots") as slot:
+                workspace = await self._on_disk(
+                    lambda: self._builder.for_setup(slot, commit, trusted)
+                )
+                done = await workspace.run(command, timeout=installer.TIMEOUT)
+                if done.code != 0:
+                    return installer.failure(done.code, done.output)
+                root = None if workspace.root == self.store.root else self.store.root
+                await self._on_disk(lambda: installer.keep(slot, tracked, folder, root))
+                await self._on_disk(lambda: expire(folder.parent, but=folder))
+        return await self._on_disk(lambda: Installation.load(folder, tracked))
+
+    def _fingerprint(self, commit: str, command: str) -> str:
+        if (commit, command) not in self._fingerprints:
+            digest = installer.fingerprint(command, self.store.tree(commit), self._interpreter)
+            place = "mounted" if self.isolation == "bubblewrap" else "linked"
+            self._fingerprints[commit, command] = f"{digest}-{place}"
+        return self._fingerprints[commit, command]
 
     @cached_property
     def _interpreter(self) -> Interpreter:
         return find_interpreter(self.store.root)
 
     @cached_property
-    def _baseline(self) -> Baseline:
-        baseline = Baseline.take(self.store, self._pool / "bytecode", [state_home()])
-        baseline.choose_bytecode(True)
-        return baseline
-
-    @cached_property
-    def _around(self) -> Surroundings:
-        root = self.store.root
-        git = repository.common_folder(root)
-        return Surroundings(root, self.config, self._interpreter, git, self._baseline.found)
-
-    @cached_property
-    def _history(self) -> repository.Repository:
-        return repository.with_history(self.store.root, self._around.git_folder)
-
-    def _prepare(self, slot: Slot, commit: str, access: Access) -> Workspace:
-        with self._disk:
-            found = self._baseline.found
-            edits = self.store.edits(self._baseline.commit, commit)
-            contents = Contents(self._baseline, edits)
-            borrowed = dict(found.environments)
-            private: Callable[[str], bool] = matcher(self.config.private)
-            if access.trust != "agent":
-                contents.copies, contents.folders = dict(found.ignored), set(found.folders)
-                borrowed |= found.large | {repository.OBJECTS: self._history.objects}
-            contents.fill(slot, lambda p: access.trust != "agent" or not private(p))
-            if access.trust != "agent":
-                self._history.install(slot.tree, edits)
-            view = self._around.view(access, slot, borrowed, {})
-            foreign = {*found.repositories, *borrowed}
-            return Workspace(
-                self.store,
-                commit,
-                slot,
-                self._sandbox,
-                view,
-                self._around.variables(view, view.root, None),
-                self.secrets,
-                self.python,
-                lambda path: not foreign.isdisjoint(lineage(path)),
-            )
+    def _builder(self) -> Builder:
+        return Builder(
+            self.store, self.config, self.isolation, self._interpreter, self.secrets, self._folder
+        )

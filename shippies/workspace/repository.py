@@ -5,7 +5,6 @@ gets one commit that holds what it can see, since history may hold what it must 
 """
 
 import os
-import shutil
 import tempfile
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ from pathlib import Path
 
 from shippies.git import Git, nul_separated
 from shippies.store import SIGNATURE, Store
+from shippies.workspace.slot import expire, remove
 
 OBJECTS = ".git/borrowed"
 CONFIG = """\
@@ -33,11 +33,17 @@ class Repository:
     commits: bool
     """Whether the edits are committed, or only staged."""
 
-    def install(self, folder: Path, edited: Collection[str]) -> None:
+    def install(
+        self, folder: Path, edited: Collection[str], foreign: Collection[str], *, link: bool
+    ) -> None:
+        """`link` is for where the objects cannot be mounted."""
         for name in ("refs", "objects/info", "info"):
             (folder / ".git" / name).mkdir(parents=True)
         for name, data in self.files.items():
             (folder / ".git" / name).write_bytes(data)
+        # A rule such as `.venv/` does not match a link to a folder.
+        with (folder / ".git/info/exclude").open("ab") as rules:
+            rules.writelines(os.fsencode(f"\n/{path}") for path in foreign)
         if edited:
             git = Git(folder).using(
                 GIT_CONFIG_GLOBAL=os.devnull,
@@ -50,6 +56,8 @@ class Repository:
             if self.commits:
                 git("-c", "maintenance.auto=0", "commit", "-qm", "Earlier steps", ok=(0, 1))
         (folder / ".git/objects/info/alternates").write_text("../borrowed\n")
+        if link:
+            (folder / OBJECTS).symlink_to(self.objects)
 
 
 def common_folder(root: Path) -> Path:
@@ -83,10 +91,12 @@ def without_history(store: Store, commit: str, pool: Path) -> Repository:
     with store.lock("objects"):
         if not objects.exists():
             draft = pool / "draft"
-            shutil.rmtree(draft, ignore_errors=True)
+            remove(draft)
             (draft / "pack").mkdir(parents=True)
             store.git("pack-objects", "-q", "--revs", "--window=0", f"{draft}/pack/p", stdin=head)
             draft.rename(objects)
+        os.utime(objects)
+        expire(pool, but=objects)
     files = {"HEAD": b"ref: refs/heads/main\n", "config": CONFIG.format(version=0).encode()}
     files["packed-refs"] = head.strip() + b" refs/heads/main\n"
     return Repository(objects, files | _index(store.git, "read-tree", tree), commits=True)

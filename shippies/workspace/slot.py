@@ -9,6 +9,7 @@ import itertools
 import os
 import shutil
 import stat
+import time
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -18,6 +19,7 @@ import msgspec
 
 from shippies.workspace.survey import folders_of
 
+WEEK = 7 * 24 * 3600
 Record = dict[bytes, tuple[int, int]]
 """The origin and the stamp of each file, both hashed."""
 
@@ -119,6 +121,14 @@ def remove(path: Path) -> None:
         for _ in scan(path, lambda _: True):
             pass
         shutil.rmtree(path)
+
+
+def expire(folder: Path, but: Path) -> None:
+    """Remove the entries that no run has used for a week."""
+    for entry in folder.iterdir():
+        with suppress(FileNotFoundError):
+            if entry != but and entry.stat().st_mtime < time.time() - WEEK:
+                remove(entry)
 
 
 def _open_up(folder: Path) -> None:

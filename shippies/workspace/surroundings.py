@@ -1,7 +1,7 @@
 """What a lease's commands see around the workspace: folders, a home and variables."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -33,7 +33,12 @@ class Surroundings:
     found: Survey
 
     def view(
-        self, access: Access, slot: Slot, borrowed: Mapping[str, Path], layered: Mapping[str, Path]
+        self,
+        access: Access,
+        slot: Slot,
+        borrowed: Mapping[str, Path],
+        layered: Mapping[str, Path],
+        can_layer: Callable[[Path], bool],
     ) -> View:
         hidden = [*toolchain.homes(), state_home(), user_config_file().parent.resolve()]
         hidden.append(self.git_folder)
@@ -41,17 +46,17 @@ class Surroundings:
             readable, writable = _granted(self.config.agent.read), _granted(self.config.agent.write)
             cached = []
         else:
-            readable, writable = [*_in_home(toolchain.TOOLS), *self._linked], []
-            cached = _in_home(toolchain.CACHES)
+            readable, writable = [*in_home(toolchain.TOOLS), *self._linked], []
+            cached = in_home(toolchain.CACHES)
         view = View(
             access=access,
             folder=slot.tree,
             root=self.root,
             private=slot.private,
             hidden=hidden,
-            readable=[*self._programs, *readable],
+            readable=[*self._programs, *readable, *cached],
             writable=writable,
-            cached=cached,
+            cached=list(filter(can_layer, cached)),
             borrowed=borrowed,
             layered=layered,
         )
@@ -60,14 +65,13 @@ class Surroundings:
         if access.trust == "agent":
             link_into_home(view, [*readable, *writable])
         else:
-            link_into_home(view, [*_in_home(toolchain.TOOLS), *cached])
+            link_into_home(view, [*in_home(toolchain.TOOLS), *cached])
             (view.home / ".gitconfig").write_text(self._gitconfig)
         return view
 
     def variables(self, view: View, seen_at: Path, environment: Path | None) -> dict[str, str]:
         """`environment` is the one that `setup` made, if any."""
         variables = inherited(os.environ, view.access.trust, self.config)
-        in_place = seen_at == self.root
         path = [self._moved(entry, seen_at) for entry in os.get_exec_path(variables)]
         prefix = environment or self.interpreter.prefix
         if environment or self.interpreter.is_environment:
@@ -79,12 +83,9 @@ class Surroundings:
             entry.is_relative_to(base / "lib") for entry in self.interpreter.paths
         ):
             variables["PYTHONUSERBASE"] = str(base)
-        return variables | {
-            "PATH": os.pathsep.join(path),
-            "HOME": str(view.home),
-            "PWD": str(seen_at),
-            "TMPDIR": "/tmp" if in_place else str(view.tmp),
-        }
+        if seen_at != self.root:
+            variables["TMPDIR"] = str(view.tmp)
+        return variables | {"PATH": os.pathsep.join(path), "HOME": str(view.home)}
 
     def _moved(self, entry: str, seen_at: Path) -> str:
         inside = Path(entry).is_relative_to(self.root)
@@ -132,7 +133,7 @@ def link_into_home(view: View, paths: Iterable[Path]) -> None:
             linked.append(path)
 
 
-def _in_home(names: Iterable[str]) -> list[Path]:
+def in_home(names: Iterable[str]) -> list[Path]:
     return _granted(f"~/{name}" for name in names)
 
 
