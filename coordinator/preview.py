@@ -36,8 +36,8 @@ class Preview(Struct, frozen=True):
     diff: str
 
 
-async def preview(project: Project, plan: Plan) -> Preview:
-    base = tree = working_tree(project.root)
+async def preview(project: Project, plan: Plan, base: Tree | None = None) -> Preview:
+    base = tree = base or working_tree(project.root)
     order, mechanic = waits(plan.steps, base), Mechanic(project, plan)
     snapshot = cache(lambda: project.store.snapshot())
 

@@ -101,8 +101,8 @@ class _Editor:
             wrote_code = bool(CODE_OR_CALL.search(reply.text))
             if self.models.may_fall_back(self.call.tier, for_good=wrote_code):
                 raise NoTools(f"The model answered in text:\n{reply.text}")
-            if wrote_code:
-                return "Text changes nothing. Call a tool."
-        if reply.cut_off or not (reply.text or reply.tool_calls or self.desk.edits):
-            return "Your reply was cut off or empty. Go on, with a tool call."
+            if not sites:
+                return "Text changes nothing. Call a tool, or reply NO CHANGE."
+        if reply.cut_off:
+            return "Your reply was cut off. Go on, with a tool call."
         return f"Matches are left at {', '.join(sites[:20])}." if sites else None

@@ -69,7 +69,8 @@ class Brief:
 
     def within(self, size: int) -> "Brief":
         """A brief of about `size` characters at most. The editor can read what is left out."""
-        brief = replace(self, guidance=clipped(self.guidance, size // 3))
+        rejections = tuple(clipped(reason, size // 3) for reason in self.rejections)
+        brief = replace(self, guidance=clipped(self.guidance, size // 3), rejections=rejections)
         room = size - len(replace(brief, shown=()).request())
         return replace(brief, shown=_fitting(self.shown, room))
 

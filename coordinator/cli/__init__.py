@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from coordinator.cli import applying, check, history, running, symbol
+from coordinator.cli import applying, check, doctor, history, plan, running, symbol
 from shippies.errors import Refused, Unavailable, first
 
 app = typer.Typer(
@@ -27,6 +27,8 @@ for command in (
     history.show,
     history.diff,
     history.clean,
+    plan.plan,
+    doctor.doctor,
     check.schema,
 ):
     app.command()(command)

@@ -1,5 +1,6 @@
 """The blocks protocol: show a model one block of code, and take back the block rewritten."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -8,9 +9,9 @@ from shippies.errors import Rejected
 from shippies.languages import language_of
 from shippies.plan.types import Task
 from subagents.agent.desk import Desk
-from subagents.agent.splice import block_of, code_in, put_back
+from subagents.agent.splice import Block, fenced_blocks
 from subagents.excerpts import AROUND, clipped, fenced, function_at, joined
-from subagents.model import Call, Message, Models
+from subagents.model import Call, Message, Models, Reply
 from subagents.model.types import tokens_in
 from subagents.outline import definitions, lines_of
 from subagents.reader import Brief, sites_in, texts_of
@@ -62,48 +63,51 @@ class Blocks:
             total = len(lines_of(texts[path]))
             for span in blocks_of(path, texts[path], sites.get(path, ())):
                 # All that has changed so far lies above this block.
-                shift = len(lines_of(self.desk.text(path))) - total
-                await self._rewrite(path, range(span.start + shift, span.stop + shift))
+                text = self.desk.text(path)
+                shift = len(lines_of(text)) - total
+                moved = range(span.start + shift, span.stop + shift)
+                if (block := Block(path, text, moved, self.brief.mask)).code.strip():
+                    await self._rewrite(block)
 
-    async def _rewrite(self, path: str, span: range) -> None:
-        text = self.desk.text(path)
-        block, fault = block_of(text, span)[0], ""
-        if not block.strip():
-            return
+    async def _rewrite(self, block: Block) -> None:
+        place, fault = f"{block.path}:{block.span.start + 1}", ""
         for _ in range(SAMPLES):
             # Each sample starts afresh: a weak model that sees its last try repeats it.
-            messages = self._messages(path, block, fault)
-            reply = await self.models.ask(self.call, messages, cap=tokens_in(block) * 2 + 256)
+            messages = self._messages(block, fault)
+            reply = await self.models.ask(self.call, messages, cap=tokens_in(block.code) * 2 + 256)
             try:
-                if says_no_change(reply.text) and not self.step.where:
-                    return
-                after = put_back(path, text, span, code_in(reply.text, path, block))
-                self._require_progress(path, text, after, span)
-                self.desk.change(self.desk.revised(path, after))
+                self._take(block, reply)
             except Rejected as error:
                 fault = str(error)
-                self.report(f"rewrite {path}:{span.start + 1} (refused)", f"{reply.text}\n{fault}")
+                self.report(f"rewrite {place} (refused)", f"{reply.text}\n{fault}")
             else:
-                self.report(f"rewrite {path}:{span.start + 1}", reply.text)
+                self.report(f"rewrite {place}", reply.text)
                 return
-        raise Rejected(f"{path}:{span.start + 1}: no usable reply in {SAMPLES} tries: {fault}")
+        raise Rejected(f"{place}: no usable reply in {SAMPLES} tries: {fault}")
 
-    def _require_progress(self, path: str, before: str, after: str, span: range) -> None:
+    def _take(self, block: Block, reply: Reply) -> None:
+        step, path = self.step, block.path
+        if reply.cut_off and not fenced_blocks(reply.text):
+            raise Rejected("the reply was too long. Write only the code.")
+        if says_no_change(reply.text) and not step.where:
+            return
+        after = block.replaced(block.answer_in(reply.text), " ".join([step.prompt, *step.where]))
         old, new = (
-            sites_in({path: text}, self.step.where, self.step.language).get(path, [])
-            for text in (before, after)
+            sites_in({path: text}, step.where, step.language).get(path, [])
+            for text in (block.text, after)
         )
-        if len(new) > sum(site.start not in span for site in old):
-            raise Rejected(f"the code still holds {' or '.join(self.step.where)}.")
+        if len(new) > sum(site.start not in block.span for site in old):
+            raise Rejected(f"the code still holds {' or '.join(step.where)}.")
+        self.desk.change(self.desk.revised(path, after))
 
-    def _messages(self, path: str, block: str, fault: str) -> list[Message]:
-        brief = self.brief
+    def _messages(self, block: Block, fault: str) -> list[Message]:
+        brief, language = self.brief, language_of(block.path) or ""
         parts = (
             *brief.task,
             clipped(brief.guidance, self.models.window(self.call.tier) // 2),
             brief.feedback(1200),
             f"Your last reply was refused: {fault}" if fault else "",
-            f"Rewrite this code from {path}:\n{fenced(block, language_of(path) or '')}",
+            f"Rewrite this code from {block.path}:\n{fenced(block.code, language)}",
         )
         return [
             {"role": "system", "content": prompt("blocks"), "aside": brief.aside()},
@@ -112,4 +116,4 @@ class Blocks:
 
 
 def says_no_change(reply: str) -> bool:
-    return "no change" in reply.lower() and "```" not in reply
+    return "```" not in reply and bool(re.search(r"(?i)no changes?\b|nothing (to|needs)", reply))

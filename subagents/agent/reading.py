@@ -5,6 +5,8 @@ from collections import Counter
 import anyio
 
 from shippies.errors import Refused, Rejected, Unavailable, did_you_mean
+from shippies.plan.types import Task
+from shippies.rewrite import validate
 from shippies.scope import select
 from subagents.agent.desk import Desk
 from subagents.agent.tool import Tool
@@ -77,6 +79,10 @@ class Search(Tool, frozen=True):
     def _hits(self, desk: Desk) -> list[tuple[str, int]]:
         texts = texts_of(desk.tree, select(desk.tree, [desk.path(self.path)]))
         if self.language:
+            try:
+                validate(Task(prompt="search", select=(self.query,), language=self.language))
+            except ValueError as error:
+                raise Rejected(str(error)) from None
             sites = sites_in(texts, [self.query], self.language)
             return [(path, site.start) for path in sites for site in sites[path]]
         first = self.query.strip("\n").partition("\n")[0]

@@ -13,12 +13,16 @@ def api_key(model: Model) -> str:
     return os.environ.get(model.api_key_env, "").strip()
 
 
+def how_to_configure() -> str:
+    return (
+        "Set OPENAI_BASE_URL, OPENAI_API_KEY and SHIPPIES_MODEL, "
+        f"or add [models.fast] to {user_config_file()}."
+    )
+
+
 def require_model(config: Config) -> None:
     if not config.models:
-        raise Refused(
-            "this needs a model, and none is configured. Set OPENAI_BASE_URL, OPENAI_API_KEY and "
-            f"SHIPPIES_MODEL, or add [models.fast] to {user_config_file()}."
-        )
+        raise Refused(f"this needs a model, and none is configured. {how_to_configure()}")
     for tier, model in config.models.items():
         if problem := _problem(tier, model, config):
             raise Refused(f"the model {model.name} {problem}")

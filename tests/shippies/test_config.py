@@ -33,7 +33,8 @@ def test_the_environment_alone_sets_both_tiers(load):
 def test_the_repository_names_models_and_the_user_the_endpoint(load):
     models = load(
         '[models.fast]\nbase_url = "http://a.invalid"\napi_key_env = "A_KEY"',
-        '\ufeff[models.fast]\r\nname = "small"\r\ninput_price = 1\r\n[models.reasoning]\nname = "big"',
+        '\ufeff[models.fast]\r\nname = "small"\r\ninput_price = 1\r\n'
+        '[models.reasoning]\nname = "big"',
         OPENAI_BASE_URL="http://other.invalid",
     ).models
     assert [(m.name, m.base_url, m.api_key_env, m.input_price) for m in models.values()] == [

@@ -1,0 +1,59 @@
+"""`plan`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from coordinator.cli import context
+from coordinator.cli.context import Json
+from coordinator.cli.running import MaxCost, MaxTokens
+from shippies.errors import Refused
+
+Goal = Annotated[str, typer.Argument(metavar="GOAL", help="The change, in plain words.")]
+Output = Annotated[
+    Path | None,
+    typer.Option("-o", "--output", metavar="FILE", help="A new file. Default: print the plan."),
+]
+
+
+def plan(
+    goal: Goal,
+    output: Output = None,
+    max_tokens: MaxTokens = None,
+    max_cost: MaxCost = None,
+    json: Json = False,
+) -> None:
+    """Have the model write a plan, and repair it until `check` accepts it. Nothing is run.
+
+    Example: shippies-coord plan "Rename calc_total to total_price" -o plan.yaml
+    """
+    import anyio
+
+    from coordinator.drafting import draft
+    from coordinator.journal.events import Options
+    from coordinator.run import configured
+    from coordinator.terminal.text import count, harmless
+
+    if not goal.strip():
+        raise Refused("the goal is blank. Say what should change.")
+    if output and (output.exists() or output.is_symlink()):
+        raise Refused(f"{output} exists. Remove it, or name another file.")
+    if output and not output.parent.is_dir():
+        raise Refused(f"{output}: there is no folder {output.parent}.")
+
+    def say(line: str) -> None:
+        print(harmless(line), file=sys.stderr)
+
+    project = context.project()
+    config = configured(project, Options(max_tokens=max_tokens, max_cost=max_cost))
+    written = anyio.run(draft, project, config, goal, say)
+    usage = written.usage
+    tokens = count(usage.input_tokens + usage.output_tokens, "token")
+    say(f"{count(usage.requests, 'request')}, {tokens}" + f", ${usage.cost:.4f}" * bool(usage.cost))
+    if output:
+        with output.open("x", encoding="utf-8") as file:
+            file.write(written.plan)
+    summary = f"Wrote {output}. Read it, then: shippies-coord check {output}"
+    context.show(written, json, lambda _: summary if output else written.plan.rstrip("\n"))

@@ -1,0 +1,114 @@
+"""The planner: a model explores the repository and writes a plan, which plain code then checks."""
+
+import re
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+
+from shippies.errors import Refused
+from shippies.guards.protected import is_protected, steers_runner
+from shippies.plan.load import parse_plan
+from shippies.plan.types import Command, Create, Delete, Edit, Plan, Task, Tests
+from shippies.tree import Tree
+from subagents.agent.desk import Desk
+from subagents.agent.loop import Agent, Role
+from subagents.agent.reading import Lookup, Outline, Read, Search
+from subagents.agent.splice import fenced_blocks
+from subagents.agent.writing import GiveUp
+from subagents.excerpts import clipped
+from subagents.model import Call, Message, Models, NoTools, Reply
+from subagents.reader import guidance, texts_of
+from subagents.soul import prompt
+
+CALL = Call("plan", 1, "reasoning")
+TOOLS = (Search, Read, Outline, Lookup, GiveUp)
+CODE_WORD = re.compile(r"`([^`\n]+)`|(\w+(?:[._]\w+)+|\w*[a-z][A-Z]\w*)")
+QUOTED = re.compile(r"`([^`]+)`|\"([^\"]+)\"")
+MOST_FILES, MOST_MENTIONS = 150, 8
+
+
+@dataclass
+class Planner:
+    goal: str
+    desk: Desk
+    models: Models
+    preview: Callable[[Plan, Tree], Awaitable[list[str]]]
+    """What goes wrong when the steps that need no model are tried on a tree."""
+    report: Callable[[str, str], None]
+    _text: str = ""
+
+    async def write(self) -> str:
+        """The text of a valid plan, or `Rejected` with what was wrong with the last one."""
+        overview = _overview(self.goal, self.desk.tree)
+
+        def opening(size: int) -> Message:
+            return {"role": "user", "content": f"{clipped(overview, size)}\n\nGoal: {self.goal}"}
+
+        async def work(role: Role) -> str:
+            agent = Agent(role, self.desk, opening, CALL, self.models, self.report)
+            await agent.work(lambda: False, self._objection)
+            return self._text
+
+        if await self.models.protocol(CALL.tier) == "tools":
+            with suppress(NoTools):
+                return await work(Role(prompt("planner"), TOOLS))
+        return await work(Role(prompt("planner"), ()))
+
+    async def _objection(self, reply: Reply) -> str | None:
+        self._text = (fenced_blocks(reply.text) or [reply.text])[-1].rstrip() + "\n"
+        try:
+            plan = parse_plan(self._text)
+        except Refused as error:
+            problems = [str(error)]
+        else:
+            problems = list(overreach(plan, self.goal, self.desk.base))
+            problems = problems or await self.preview(plan, self.desk.tree)
+        if reply.cut_off:
+            problems = ["the reply was cut off."]
+        if not problems:
+            return None
+        self.report(f"repair: {problems[0].partition(chr(10))[0]}", self._text)
+        return "\n".join(["The plan was refused. Write all of it again.", *problems])
+
+
+def overreach(plan: Plan, goal: str, tree: Tree) -> Iterator[str]:
+    """What a model may not put in a plan, which will be run with the trust of the user's own."""
+    commands = [*plan.tests.command, plan.format]
+    for step in plan.steps:
+        if isinstance(step, Command):
+            commands.append(step.run)
+        elif isinstance(step, Task):
+            commands += [step.agent, step.check]
+        elif isinstance(step, Edit | Create | Delete):
+            exists = step.file in tree
+            if steers_runner(step.file) or (exists and is_protected(step.file, tree)):
+                yield f"{step.id}: a plan may not change {step.file}, which is part of the tests."
+    quoted = {"".join(found).strip() for found in QUOTED.findall(goal)}
+    for command in commands:
+        if command and command.strip() not in quoted:
+            yield f"a plan may hold no shell command that the goal does not quote: {command}"
+    if plan.tests != Tests(command=plan.tests.command):
+        yield "a plan may not say how the tests are run."
+
+
+def _overview(goal: str, tree: Tree) -> str:
+    """The layout, and where the goal's names occur: all that a model with no tools will know."""
+    paths = tree.paths
+    depth = next((n for n in range(1, 9) if len(_cut(paths, n + 1)) > MOST_FILES), 9)
+    parts = [guidance(tree, ["."]), "Files:\n" + "\n".join(_cut(paths, depth)[:MOST_FILES])]
+    words = dict.fromkeys("".join(found) for found in CODE_WORD.findall(goal))
+    texts = texts_of(tree, paths) if words else {}
+    for word in list(words)[:MOST_MENTIONS]:
+        holding = [path for path, text in texts.items() if word in text]
+        lines = [
+            f"{path}: {line.strip()[:120]}"
+            for path in holding[:MOST_MENTIONS]
+            for line in [line for line in texts[path].split("\n") if word in line][:2]
+        ]
+        parts += ["\n".join([f"{word} is in {len(holding)} files:", *lines])] if holding else []
+    return "\n\n".join(filter(None, parts))
+
+
+def _cut(paths: list[str], depth: int) -> list[str]:
+    """Each path, or the folder that holds it at `depth`."""
+    return list(dict.fromkeys("".join(re.findall(r"[^/]+/?", path)[:depth]) for path in paths))
