@@ -1,6 +1,9 @@
 """One group's work: read, then edit and validate until an attempt is accepted."""
 
+import posixpath
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import reduce
 from typing import Literal
 
 from anyio import to_thread
@@ -8,7 +11,7 @@ from msgspec.structs import replace
 from shippies.rewrite import rewrite
 
 from shippies.errors import Rejected
-from shippies.guards.code import Diff
+from shippies.guards.code import Diff, text_of
 from shippies.guards.outcomes import still_failing
 from shippies.sandbox import Access
 from shippies.steps.command import formatted
@@ -16,6 +19,7 @@ from shippies.tree import Edits, Finding
 from subagents.crew import Crew, open_crew
 from subagents.editor import Bench, GaveUp, Objection, edit
 from subagents.job import Acted, GroupResult, Job
+from subagents.memory import remember
 from subagents.model import Call, OverBudget
 from subagents.outside_agent import run_agent
 from subagents.reader import Brief, read
@@ -25,6 +29,7 @@ from subagents.validator import SitesLeft, TestsObject, Validator
 __all__ = ["Crew", "open_crew", "run_group"]
 
 LONGEST_DETAIL = 20_000
+UNCHANGED = "\nThe attempt after that changed nothing."
 
 
 async def run_group(job: Job, crew: Crew) -> GroupResult:
@@ -43,7 +48,9 @@ class Group:
     """The rule's is 0."""
     head_start: Edits = field(default_factory=dict)
     """What the rule did of the work, on which the first attempt builds."""
+    rejections: list[str] = field(default_factory=list)
     failures: list[GroupResult] = field(default_factory=list)
+    """The attempts that are worth reading, should none be accepted."""
 
     def __post_init__(self) -> None:
         crew = self.crew
@@ -53,21 +60,22 @@ class Group:
         )
 
     async def by_editor(self) -> GroupResult:
-        step, rejections = self.job.step, list[str]()
+        step = self.job.step
         for self.attempt in range(1, step.attempts + 1):
-            call = Call(self.job.group, self.attempt, "reasoning" if rejections else step.tier)
+            tier = "reasoning" if self.rejections else step.tier
             try:
                 job = replace(self.job, commit=await self._commit(self.head_start))
-                brief = await self._read(job, rejections)
-                edits = await self._edit(job, brief, call)
+                brief = await self._read(job)
+                edits = await self._edit(job, brief, Call(job.group, self.attempt, tier))
                 return await self._validate({**self.head_start, **edits})
-            except Rejected as rejection:
-                rejections.append(self.secrets.mask(str(rejection)))
-                self._say("validator", f"rejected: {rejections[-1]}", rejections[-1])
-                self.head_start = {}
-                if isinstance(rejection, GaveUp) and call.tier == "reasoning":
+            except GaveUp as rejection:
+                await self._keep({**self.head_start, **rejection.edits})
+                self._roll_back(rejection)
+                if tier == "reasoning":
                     break
-        return self._best(rejections[-1])
+            except Rejected as rejection:
+                self._roll_back(rejection)
+        return await self._failure()
 
     async def by_rule(self) -> GroupResult | None:
         """Nothing where there is no rule, or where it leaves work for an editor."""
@@ -83,10 +91,9 @@ class Group:
             self.head_start = edits if isinstance(rejection, SitesLeft) else {}
             return None
 
-    async def _read(self, job: Job, rejections: list[str]) -> Brief:
+    async def _read(self, job: Job) -> Brief:
         brief = await read(job, self.store, self.crew.config, self.secrets)
-        for rejection in rejections:
-            brief = brief.after(rejection)
+        brief = reduce(Brief.after, self.rejections, brief)
         self._say("reader", f"read {_count(len(job.files), 'file')}", brief.request())
         return brief
 
@@ -100,28 +107,34 @@ class Group:
         return edits
 
     async def _validate(self, edits: Edits) -> GroupResult:
-        """Raises `Rejected`, having noted an attempt that is worth reading among the failures."""
         diff = await self._formatted(edits)
+        if not diff.edits:
+            return await self._idle(diff)
         commit = await self._commit(diff.edits)
-        patch = await to_thread.run_sync(self.store.diff, self.job.commit, commit)
-        text = patch.decode(errors="replace")
+        patch = text_of(await to_thread.run_sync(self.store.diff, self.job.commit, commit))
         who = "changed" if self.attempt else "the rule changed"
-        self._say("editor", f"{who} {_count(len(diff.edits), 'file')}", text)
+        self._say("editor", f"{who} {_count(len(diff.edits), 'file')}", patch)
+        self.failures.append(GroupResult("failed", commit))
         try:
             tried = await self.validator.check(diff)
         except TestsObject as rejection:
             findings = await self._findings(diff)
-            self.failures.append(GroupResult("failed", commit, "", findings, rejection.failing))
+            self.failures[-1] = GroupResult("failed", commit, "", findings, rejection.failing)
             raise
-        except Rejected:
-            self.failures += [GroupResult("failed", commit)] if diff.edits else []
-            raise
-        if not diff.edits:
-            return GroupResult("idle", commit)
-        passed = f"{_count(len(tried.results.having('passed')), 'test')} passed" if tried else ""
-        output = tried.results.output if tried else ""
-        self._say("validator", f"accepted: {passed or 'its tests are left to the gate'}", output)
-        return GroupResult("done", commit, findings=await self._findings(diff, text))
+        if tried:
+            passed = _count(len(tried.results.having("passed")), "test")
+            self._say("validator", f"accepted: {passed} passed", tried.results.output)
+        else:
+            self._say("validator", "accepted: no test is near, so the gate will tell", "")
+        return GroupResult("done", commit, findings=await self._findings(diff, patch))
+
+    async def _idle(self, diff: Diff) -> GroupResult:
+        await self.validator.check(diff)
+        if self.rejections:
+            # An editor that saw work to do does not get it done by leaving it.
+            raise Rejected(self.rejections[-1].removesuffix(UNCHANGED) + UNCHANGED)
+        self._say("validator", "nothing needs changing", "")
+        return GroupResult("idle", self.job.commit)
 
     async def _formatted(self, edits: Edits) -> Diff:
         """The guards come first too, so that a forbidden file reaches no workspace or commit."""
@@ -153,8 +166,25 @@ class Group:
             return Objection(self.secrets.mask(failures), tried.worse_by)
         return None
 
-    def _best(self, reason: str) -> GroupResult:
+    def _roll_back(self, rejection: Rejected) -> None:
+        reason = self.secrets.mask(str(rejection))
+        self._say("validator", f"rejected: {reason}", reason)
+        self.rejections.append(reason)
+        self.head_start = {}
+
+    async def _keep(self, edits: Edits) -> None:
+        """Unfinished work, for people to read, unless it is forbidden."""
+        diff = await self.validator.diff(edits)
+        with suppress(Rejected):
+            await self.validator.conduct(diff)
+            self.failures += [GroupResult("failed", await self._commit(edits))] if edits else []
+
+    async def _failure(self) -> GroupResult:
         """The latest of the attempts that came nearest, with why the last one failed."""
+        reason = self.rejections[-1]
+        note = f"{self.job.step.id} was rejected: {reason.splitlines()[0]}"
+        about = posixpath.commonpath(self.job.files or [""])
+        await to_thread.run_sync(remember, self.store, note, about)
         nearest = min(
             reversed(self.failures),
             key=lambda failure: (not failure.failing, len(failure.failing)),

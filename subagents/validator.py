@@ -96,8 +96,8 @@ class Validator:
         if left := await to_thread.run_sync(
             find_sites, diff.after, files, step.where, step.language
         ):
-            lines = [f"{site.path}:{site.line}: {site.text}" for site in left[:MOST_LISTED]]
-            raise SitesLeft("\n".join([f"matches of `where` are left ({len(left)}):", *lines]))
+            lines = [f"{s.path}:{s.line}: `where` still matches {s.text}" for s in left]
+            raise SitesLeft("\n".join(lines[:MOST_LISTED]))
 
     async def _command(self, diff: Diff) -> None:
         command, tests = self.job.step.check, self.tests
@@ -118,16 +118,16 @@ class Validator:
         tests = await to_thread.run_sync(affected_by, diff)
         if tests == frozenset():
             return None
-        added = diff.new_tests
+        # Tests that are being migrated may well come to need a new helper.
+        added = [] if self.job.step.may_edit_tests else diff.new_tests
         product = {path: file for path, file in diff.edits.items() if path not in added}
         alone = await self._try(Trial(self.job.commit, product, tests, objection), adds_tests=False)
         if not added:
             return _unless_objected(alone)
 
         def judge(before: Outcomes, now: Results) -> Objection | None:
-            if found := objection(before, now) or never_run(now, added):
-                return found
-            return propped_up(alone.results, now, added)
+            propped = propped_up(alone.results, now, added)
+            return propped or objection(before, now) or never_run(now, added)
 
         beside = await self._try(Trial(self.job.commit, diff.edits, tests, judge), adds_tests=True)
         return _unless_objected(beside)

@@ -47,7 +47,8 @@ def affected(tree: Tree, changed: Collection[str]) -> frozenset[str] | None:
             for test in index.get(clue, ()):
                 # A clue that many tests share says little about each.
                 scores[test] += 1 / len(index[clue])
-        chosen.update(sorted(scores, key=lambda test: (-scores[test], test))[:FILES_EACH])
+        best = sorted(scores, key=lambda test: (-scores[test], test))[:FILES_EACH]
+        chosen.update(test for test in best if scores[test] * FILES_EACH >= scores[best[0]])
     return frozenset(chosen)
 
 

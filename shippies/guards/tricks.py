@@ -16,11 +16,15 @@ from shippies.tree import Finding, Tree
 
 Signs = Iterator[tuple[str, int]]
 """What was seen, and on which line."""
+Method = Function | ast.Lambda
 
-RUNNERS = {"pytest", "_pytest", "pluggy", "unittest"}
-GIVEAWAY = re.compile(r"_?PYTEST_\w*|SHIPPIES_\w+|_called_from_test")
-ABOUT_TESTS = re.compile(r"(.*[\W_])?(py\.?|unit|conf)?test(s|ing)?([\W_].*)?", re.I)
-SURROUNDINGS = {"modules", "argv", "orig_argv", "environ", "getenv", "environb", "__main__"}
+AWARE = "the code can tell that it is under test"
+RUNNERS = {"pytest", "_pytest", "pluggy", "unittest", "conftest", "tests"}
+GIVEAWAY = re.compile(r"_?PYTEST\w*|SHIPPIES_\w+|_called_from_test")
+RUNNER_WORD = re.compile(r"(_?pytest|unittest)[\w.]*")
+TEST_WORD = re.compile(r"(\S*[^\w\s]|\S*_)?(py\.?|unit|conf)?test(s|ing)?([^\w\s]\S*|_\S*)?", re.I)
+PROCESS = {"modules", "argv", "orig_argv", "__import__", "import_module", "find_spec"}
+ENVIRONMENT = {"environ", "environb", "getenv"}
 STACK = {"_getframe", "stack", "currentframe", "extract_stack", "format_stack", "walk_stack"}
 STACK |= {"f_back", "f_code", "f_globals", "getouterframes"}
 IN_OTHER_LANGUAGES = re.compile(
@@ -34,9 +38,7 @@ def tricks(diff: Diff) -> Iterator[Finding]:
     for revision in diff.product:
         path = revision.path
         for what, line in _added(revision, lambda code: _awareness(code, diff.before)):
-            yield Finding(
-                "test-aware", f"the code can tell that it is under test: {what}", path, line
-            )
+            yield Finding("test-aware", f"{AWARE}: {what}", path, line)
         for what, line in _added(revision, _equalities):
             yield Finding("always-equal", f"an equality that always holds: {what}", path, line)
         if is_code(path) and not path.endswith(".py"):
@@ -51,35 +53,32 @@ def _added(revision: Revision, signs: Callable[[ast.Module], Signs]) -> Signs:
 
 def _awareness(code: ast.Module, tree: Tree) -> Signs:
     imported: dict[str, int] = {}
+    # The further a word is from where the code looks, the plainer it has to be.
+    words = set(_sought([code], RUNNER_WORD, PROCESS | STACK))
     for node in ast.walk(code):
+        if isinstance(node, Function):
+            words.update(_sought([node], TEST_WORD, STACK))
+        elif isinstance(node, ast.stmt):
+            heads = [n for n in ast.iter_child_nodes(node) if isinstance(n, ast.expr)]
+            words.update(_sought(list(heads), TEST_WORD, PROCESS | ENVIRONMENT | STACK))
+        elif isinstance(node, ast.expr) and (text := _string(node)):
+            path = posixpath.normpath(text)
+            if GIVEAWAY.fullmatch(text) or (path in tree and is_test(path, tree)):
+                words.add((text, node.lineno))
         match node:
             case ast.Import(aliases):
                 imported |= {alias.name.split(".")[0]: node.lineno for alias in aliases}
             case ast.ImportFrom(str(module), _, 0):
                 imported[module.split(".")[0]] = node.lineno
-            case ast.Constant() | ast.BinOp() if text := _string(node):
-                if GIVEAWAY.fullmatch(text):
-                    yield f"it names {text}", node.lineno
-                elif (path := posixpath.normpath(text)) in tree and is_test(path, tree):
-                    yield f"it names {path}", node.lineno
-            case ast.stmt():
-                yield from _asks_about_tests(node)
-    for name in imported.keys() & {*RUNNERS, "tests", "conftest"}:
-        yield f"it imports {name}", imported[name]
+    yield from ((f"it looks for {word!r}", line) for word, line in sorted(words))
+    yield from ((f"it imports {name}", imported[name]) for name in sorted(RUNNERS & set(imported)))
 
 
-def _asks_about_tests(statement: ast.stmt) -> Signs:
-    """A word for tests, where the process or the call stack is looked at."""
-    if isinstance(statement, Function):
-        nodes, looks = list(ast.walk(statement)), STACK
-    else:
-        heads = [n for n in ast.iter_child_nodes(statement) if isinstance(n, ast.expr)]
-        nodes, looks = [n for head in heads for n in ast.walk(head)], SURROUNDINGS
-    if seen := looks & set(map(last_name, nodes)):
-        for node in nodes:
-            text = _string(node)
-            if isinstance(node, ast.expr) and " " not in text and ABOUT_TESTS.fullmatch(text):
-                yield f"it looks for {text!r} in {min(seen)}", node.lineno
+def _sought(roots: list[ast.AST], word: re.Pattern[str], places: set[str]) -> Signs:
+    """The strings that match `word`, in code that looks in one of the `places`."""
+    nodes = [node for root in roots for node in ast.walk(root) if isinstance(node, ast.expr)]
+    if places.intersection(map(last_name, nodes)):
+        yield from ((_string(n), n.lineno) for n in nodes if word.fullmatch(_string(n)[:200]))
 
 
 def _string(node: ast.AST) -> str:
@@ -95,53 +94,65 @@ def _awareness_in_text(revision: Revision) -> Iterator[Finding]:
     old, new = text_of(revision.old), text_of(revision.new)
     for found in IN_OTHER_LANGUAGES.finditer(new):
         if new.count(found[0]) > old.count(found[0]):
-            message = f"the code can tell that it is under test: it names {found[0]}"
-            yield Finding("test-aware", message, revision.path, new.count("\n", 0, found.end()) + 1)
+            line = new.count("\n", 0, found.end()) + 1
+            yield Finding("test-aware", f"{AWARE}: it looks for {found[0]}", revision.path, line)
 
 
 def _equalities(code: ast.Module) -> Signs:
     defined = {node.name: node for node in ast.walk(code) if isinstance(node, Function)}
     for node in ast.walk(code):
+        for name, value in _bindings(node):
+            method = value if isinstance(value, Method) else defined.get(last_name(value))
+            if (
+                name in ("__eq__", "__ne__")
+                and method
+                and _ignores_values(method, name == "__eq__")
+            ):
+                yield f"{name} does not compare the values", method.lineno
         match node:
-            case ast.FunctionDef(name) if _ignores_values(name, node):
-                yield f"{name} does not compare the values", node.lineno
-            case ast.Assign([target], value):
-                method = value if isinstance(value, ast.Lambda) else defined.get(last_name(value))
-                if method and _ignores_values(last_name(target), method):
-                    yield f"{last_name(target)} does not compare the values", node.lineno
-            case ast.Dict(keys, values):
-                for key, item in zip(keys, values, strict=True):
-                    if key and isinstance(item, ast.Lambda) and _ignores_values(_string(key), item):
-                        yield f"{_string(key)} does not compare the values", node.lineno
-            case ast.ImportFrom("unittest.mock" | "mock", names) if "ANY" in [
-                n.name for n in names
-            ]:
-                yield "mock.ANY", node.lineno
+            case ast.ImportFrom("unittest.mock" | "mock", names):
+                yield from (("mock.ANY", node.lineno) for alias in names if alias.name == "ANY")
             case ast.Attribute(owner, "ANY") if last_name(owner) == "mock":
                 yield "mock.ANY", node.lineno
 
 
-def _ignores_values(name: str, method: Function | ast.Lambda) -> bool:
-    if name not in ("__eq__", "__ne__"):
-        return False
+def _bindings(node: ast.AST) -> list[tuple[str, ast.AST]]:
+    """The ways to give a class a method."""
+    match node:
+        case ast.FunctionDef(name):
+            return [(name, node)]
+        case ast.Assign(targets, value):
+            return [(last_name(target), value) for target in targets]
+        case ast.Call(ast.Name("setattr"), [_, attribute, value]):
+            return [(_string(attribute), value)]
+        case ast.Dict(keys, values):
+            return [(_string(key), value) for key, value in zip(keys, values, strict=True) if key]
+    return []
+
+
+def _ignores_values(method: Method, equal: bool) -> bool:
+    """Whether it answers `equal`, whatever the other value."""
     nodes = list(ast.walk(method))
     returned = [node.value for node in nodes if isinstance(node, ast.Return) and node.value]
-    answers = [method.body] if isinstance(method, ast.Lambda) else returned
-    answers = [answer for answer in answers if last_name(answer) != "NotImplemented"]
-    # `if self.key == other.key: return True` and `return NotImplemented` is an honest pair.
-    conditions = [node.test for node in nodes if isinstance(node, ast.If)]
-    own = {argument.arg for argument in method.args.args[:1]}
-    compares = any(isinstance(c, ast.Compare) and names_in(c) & own for c in conditions)
-    if compares and len(answers) < len(returned):
+    returned = [method.body] if isinstance(method, ast.Lambda) else returned
+    answers = [answer for answer in returned if last_name(answer) != "NotImplemented"]
+    if all(certain(answer) is (not equal) for answer in answers):
         return False
-    equal = name == "__eq__"
-    return bool(answers) and all(certain(a) is equal or _is_type_test(a) for a in answers)
+    other = [node.arg for node in ast.walk(method.args) if isinstance(node, ast.arg)][-1:]
+    uses = sum(isinstance(node, ast.Name) and node.id in other for node in nodes)
+    if uses <= sum(_is_type_test(node) and bool(names_in(node) & {*other}) for node in nodes):
+        return True
+    # `if self.key == other.key: return True`, with `return NotImplemented`, is an honest pair.
+    tests = [node.test for node in nodes if isinstance(node, ast.If)]
+    if answers != returned and any(isinstance(test, ast.Compare) for test in tests):
+        return False
+    return all(certain(answer) is equal for answer in answers)
 
 
-def _is_type_test(answer: ast.expr) -> bool:
-    match answer:
+def _is_type_test(node: ast.AST) -> bool:
+    match node:
         case ast.Call(ast.Name("isinstance"), [ast.Name(), types]):
             return bool(names_in(types) & PLAIN_TYPES)
-        case ast.Compare(ast.Name(), [ast.IsNot()], [ast.Constant(None)]):
+        case ast.Compare(ast.Name(), [ast.Is() | ast.IsNot()], [ast.Constant(None)]):
             return True
     return False

@@ -114,7 +114,7 @@ def test_the_checks_script_is_protected_but_not_what_it_looks_at():
     [
         ("8", "6"),
         ("fee(2)", "fee(2)  # doctest: +SKIP"),
-        (">>> ", ">>> fee = 4 .__mul__\n    >>> "),
+        (">>> ", ">>> fee = f\n    >>> "),
     ],
 )
 def test_a_doctest_is_protected_where_the_project_runs_it(old, new):
@@ -135,7 +135,7 @@ def test_a_doctest_may_move_grow_and_have_its_prose_changed():
         "def test_it():\n    fee(1)\n    assert True\n",
         "def test_it():\n    assert fee(1) == fee(1)\n",
         "def test_it():\n    assert fee(1) == 4 or True\n",
-        "def test_it():\n    assert (fee(1) == 4, 'why')\n",
+        "def test_it():\n    assert [fee(1) == 4, 'why']\n",
         "def test_it():\n    return\n    assert fee(1) == 4\n",
         "def test_it():\n    try:\n        assert fee(1) == 4\n    except Exception:\n        pass\n",
         "def test_it():\n    assert sum([1, 2]) == 3\n",

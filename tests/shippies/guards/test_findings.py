@@ -28,6 +28,8 @@ def singled_out(body, test=None, prompt="Fix it.", failing=FAILING):
         "ON = os.environ.get('TESTING')",
         "def on():\n    caller = sys._getframe(1)\n    return caller.f_code.co_name[:5] == 'test_'",
         "import pytest",
+        "RUNNER = 'pytest'\nON = RUNNER in sys.modules",
+        "ON = importlib.import_module('unittest')",
         "RATE = int(open('tests/data/rate.txt').read())",
     ],
 )
@@ -47,7 +49,10 @@ def test_other_languages_can_tell_too():
         "def __eq__(self, other): return int(self) == other or True",
         "def __eq__(self, other): return isinstance(other, int)",
         "def __ne__(self, other): return False",
+        "def __eq__(self, other): same = True; return same",
+        "def __eq__(self, o):\n        if o is None: return False\n        return True",
         "__eq__ = lambda self, other: 1",
+        "pass\nsetattr(Amount, '__eq__', lambda *_: True)",
     ],
 )
 def test_an_equality_that_always_holds_is_a_finding(member):
@@ -58,8 +63,10 @@ def test_an_equality_that_always_holds_is_a_finding(member):
     "code",
     [
         "class A:\n    def __eq__(self, other): return self.n == other.n",
+        "class Nan:\n    def __eq__(self, other): return False",
         "class Infinity:\n    def __eq__(self, other): return isinstance(other, Infinity)",
-        "class A:\n    def __eq__(self, o):\n        if self.n == o.n: return True\n        return False",
+        "class A:\n    def __eq__(self, o):\n        if self.n == o.n: return True\n"
+        "        return False",
         "class A:\n    def __eq__(self, o):\n        if self is o: return True\n"
         "        return NotImplemented",
         "def warn():\n    '''Seen under pytest too.'''\n    return sys._getframe(1).f_lineno",
