@@ -12,13 +12,15 @@ from urllib.parse import quote, unquote
 from shippies.git import Git
 
 MASK = "[masked]"
-MAX_FILE = 256 * 1024
+SHORT = 8
+MAX_FILE, MAX_FILES = 256 * 1024, 500
 SECRET_NAME = re.compile(
     r"secret|passw(or)?d|passphrase|credential|apikey|"
     r"(^|[^a-z])(token|key|pass|pwd|auth|authorization|salt|dsn|pat|cookie|webhook)($|[^a-z])"
 )
 PLAIN_NAME = re.compile(
-    r"^pwd$|public|[^a-z](path|file|dir|sock|name|type|method|mode|backend|header|host|user|"
+    r"^(pwd|key)$|public|(primary|foreign|sort|cache|partition)_key|"
+    r"[^a-z](path|file|dir|sock|name|type|method|mode|backend|header|host|user|"
     r"username|class|model|algorithm|provider|prefix|helper|length|ttl|enabled)$"
 )
 """These say where a secret is, or what kind it is."""
@@ -32,9 +34,10 @@ ASSIGNMENT = re.compile(
     r"""(?<![\w.-])([\w.-]+)["'\]]*[ \t]*[=:][ \t]*"""
     r"""(?:"((?:[^"\\\n]|\\.)*)"|'([^'\n]*)'|(?=([^\s"'{\[][^\r\n]{0,4096})))"""
 )
+PARAMETER = re.compile(r"[?&;]([\w-]+)=([^\s&;\"']+)")
 NETRC_PASSWORD = re.compile(r"\bpassword[ \t]+(\S+)")
 SETTINGS_FILE = re.compile(
-    r"(^|\.)env($|\.|rc$)|secret|credential|passw|token|settings|^\.(npmrc|pypirc|netrc)$|^id_|"
+    r"[./]env($|[./]|rc$)|secret|credential|passw|token|settings|\.(npmrc|pypirc|netrc)$|/id_|"
     r"\.(ini|cfg|conf|toml|ya?ml|json|properties|tfvars|pem|key|vars)$|config\.|local\."
 )
 BARE_SECRET_FILE = re.compile(r"secret|passw|token|key")
@@ -52,16 +55,23 @@ class Secrets:
         """`names` are variables that hold a secret, whatever they are called."""
         found = set(in_variables(os.environ))
         found.update(v for name in names if is_distinctive(v := os.environ.get(name, "")))
-        for file in _settings_files(root):
+        for name in _settings_files(root):
+            file = root / name
             with suppress(OSError):
                 if file.is_file() and file.stat().st_size <= MAX_FILE:
-                    found.update(in_file(file.name, file.read_text("utf-8-sig", "replace")))
+                    found.update(in_file(name, file.read_text("utf-8-sig", "replace")))
         return cls(frozenset(found))
 
     def mask(self, text: str) -> str:
         for spelling, pattern in self._patterns:
             if spelling in text:
                 text = pattern.sub(MASK, text)
+        for value in self.values:
+            # pytest shortens a long value to its two ends.
+            if value[:SHORT] in text or value[-SHORT:] in text:
+                for size in range(len(value) - 1, SHORT - 1, -1):
+                    text = text.replace(f"{value[:size]}...", f"{MASK}...")
+                    text = text.replace(f"...{value[-size:]}", f"...{MASK}")
         return text
 
     @cached_property
@@ -76,7 +86,7 @@ class Secrets:
             (
                 s,
                 re.compile(
-                    re.escape(s) if len(s) >= 8 else rf"(?<![^\W_]){re.escape(s)}(?![^\W_])"
+                    re.escape(s) if len(s) >= SHORT else rf"(?<![^\W_]){re.escape(s)}(?![^\W_])"
                 ),
             )
             for s in sorted(spellings, key=lambda s: (-len(s), s))
@@ -106,8 +116,11 @@ def in_file(name: str, text: str) -> Iterator[str]:
     for key, double, single, bare in ASSIGNMENT.findall(text):
         # In source code, a value without quotes is an expression.
         plain = "" if name.endswith((".py", ".js", ".ts", ".rb")) else bare.partition(" #")[0]
-        yield from _named(key, double or single or plain)
-    if name == ".netrc":
+        value = double or single or plain
+        # Outside .env files, words with spaces between them are a label or a translation.
+        if "env" in name or not re.fullmatch(r"[^\W\d]+( [^\W\d]+)+\W?", value):
+            yield from _named(key, value)
+    if name.endswith(".netrc"):
         yield from filter(is_distinctive, NETRC_PASSWORD.findall(text))
     if BARE_SECRET_FILE.search(name) and len(text.split()) == 1 and is_distinctive(text.strip()):
         yield text.strip()
@@ -125,16 +138,21 @@ def _evident(text: str) -> Iterator[str]:
     yield from SECRET_VALUE.findall(text)
     for password in URL_PASSWORD.findall(text):
         yield from filter(is_distinctive, (password, unquote(password)))
+    for name, value in PARAMETER.findall(text):
+        yield from _named(name, value)
     for body in PRIVATE_KEY.findall(text):
         yield from re.findall(r"[A-Za-z0-9+/=]{20,}", body.replace("\\n", "\n"))
 
 
-def _settings_files(root: Path) -> Iterator[Path]:
+def _settings_files(root: Path) -> list[str]:
+    """Those nearest the root first."""
     options = ("--others", "--ignored", "--exclude-standard", "--directory")
+    found = set[str]()
     for name in Git(root).fields("ls-files", "-z", *options):
-        # git also lists a folder that merely holds nothing but ignored files.
         files = _files_near(root / name) if name.endswith("/") else [root / name]
-        yield from (file for file in files if SETTINGS_FILE.search(file.name.lower()))
+        found.update(str(file.relative_to(root)) for file in files)
+    names = [name for name in found if SETTINGS_FILE.search(f"/{name.lower()}")]
+    return sorted(names, key=lambda name: (".env" not in name, name.count("/"), name))[:MAX_FILES]
 
 
 def _files_near(top: Path) -> Iterator[Path]:

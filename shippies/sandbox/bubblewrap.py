@@ -86,10 +86,11 @@ def _mounts(view: View, extra: Iterable[Mount]) -> list[Mount]:
         if _matters(wanted[target], _above(target, kept)):
             kept[target] = wanted[target]
     if not view.access.reaches_sockets:
-        named = {path.resolve() for path in view.access.sockets}
+        named = [path.resolve() for path in view.access.sockets]
         for path in _host_sockets():
-            if (above := _above(path, kept)) and above.shows_host and path.parent not in named:
-                kept.setdefault(path, Mount("ro-bind", path, Path(os.devnull)))
+            above = _above(path, kept)
+            if above and above.shows_host and not any(map(path.is_relative_to, named)):
+                kept[path] = Mount("ro-bind", path, Path(os.devnull))
     return list(kept.values())
 
 

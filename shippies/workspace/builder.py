@@ -1,6 +1,7 @@
 """Making a slot into the workspace that a lease asks for."""
 
 import os
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -71,7 +72,8 @@ class Builder:
         return replace(ws, view=view, variables=variables)
 
     def keep_bytecode(self, workspace: Workspace) -> None:
-        self.baseline.keep_bytecode(workspace.slot, workspace.differs)
+        with suppress(OSError):  # It only saves time.
+            self.baseline.keep_bytecode(workspace.slot, workspace.differs)
 
     def _build(
         self,

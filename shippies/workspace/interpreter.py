@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -40,7 +41,7 @@ class Interpreter:
         return self.is_venv or (self.prefix / "conda-meta").exists()
 
 
-def find_interpreter(root: Path) -> Interpreter:
+def find_interpreter(root: Path, env: Mapping[str, str]) -> Interpreter:
     """The checkout's `.venv` or `venv`, else the active environment, else `python3` on PATH."""
     active = [os.environ.get(name) for name in ("VIRTUAL_ENV", "CONDA_PREFIX")]
     prefixes = [root / ".venv", root / "venv", *(Path(prefix) for prefix in active if prefix)]
@@ -52,6 +53,7 @@ def find_interpreter(root: Path) -> Interpreter:
         done = subprocess.run(
             [program, "-B", "-c", PROBE],
             cwd=root,
+            env=env,
             stdin=subprocess.DEVNULL,
             capture_output=True,
             timeout=60,

@@ -71,7 +71,11 @@ class Workspace:
 
     async def capture(self) -> Edits:
         """What changed since the lease, less ignored files and litter."""
-        return await to_thread.run_sync(self._capture)
+        try:
+            return await to_thread.run_sync(self._capture)
+        except OSError as error:
+            path = os.path.relpath(error.filename or self.folder, self.folder)
+            raise Rejected(f"{path[:200]} cannot be read: {error.strerror}.") from None
 
     async def write(self, edits: Edits) -> None:
         await to_thread.run_sync(self._write, edits)
@@ -87,11 +91,7 @@ class Workspace:
         present = {path: mode for path in (*known, *new) if (mode := modes[path])}
         if sum(os.lstat(self.folder / path).st_size for path in present) > MAX_CHANGE:
             raise Rejected(f"The changed files hold more than {MAX_CHANGE >> 20} MB.")
-        try:
-            files = {p: File(read_file(self.folder / p, mode), mode) for p, mode in present.items()}
-        except PermissionError as error:
-            path = Path(error.filename).relative_to(self.folder)
-            raise Rejected(f"{path} was left without read permission.") from None
+        files = {p: File(read_file(self.folder / p, mode), mode) for p, mode in present.items()}
         before = {p: File(data, tree.mode(p) or "") for p, data in tree.read_many(known).items()}
         return {p: files.get(p) for p in sorted((*known, *new)) if files.get(p) != before.get(p)}
 

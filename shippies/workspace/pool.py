@@ -1,5 +1,6 @@
 """Leasing workspaces from a pool of folders that outlives the run."""
 
+import os
 from collections import defaultdict
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
@@ -13,6 +14,7 @@ from anyio import to_thread
 from shippies.config import Config
 from shippies.errors import Refused, Rejected, Unavailable
 from shippies.sandbox import Access, Isolation, launch
+from shippies.sandbox.variables import inherited
 from shippies.secrets import Secrets
 from shippies.store import Store
 from shippies.workspace import setup as installer
@@ -65,7 +67,8 @@ class Workspaces:
         if access.trust != "user":
             self.require_sandbox()
         installation = await self._install(commit, access, setup) if setup else None
-        with free_slot(self._folder / "slots") as slot:
+        # Agents have slots of their own, or the ignored files would be copied in and out.
+        with free_slot(self._folder / ("agents" if access.trust == "agent" else "slots")) as slot:
             workspace = await self._on_disk(
                 lambda: self._builder.workspace(slot, commit, access, installation)
             )
@@ -122,7 +125,7 @@ class Workspaces:
 
     @cached_property
     def _interpreter(self) -> Interpreter:
-        return find_interpreter(self.store.root)
+        return find_interpreter(self.store.root, inherited(os.environ, "user", self.config))
 
     @cached_property
     def _builder(self) -> Builder:

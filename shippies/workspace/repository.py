@@ -54,7 +54,10 @@ class Repository:
             # It fails for a path in a submodule. The workspace is right all the same.
             git(*update, stdin=nul_separated(list(edited)), ok=(0, 128))
             if self.commits:
-                git("-c", "maintenance.auto=0", "commit", "-qm", "Earlier steps", ok=(0, 1))
+                # `git commit` would first read every file.
+                tree = git.line("write-tree")
+                head = git("commit-tree", "-p", "HEAD", "-m", "Earlier steps", tree)
+                (folder / ".git/packed-refs").write_bytes(head.strip() + b" refs/heads/main\n")
         (folder / ".git/objects/info/alternates").write_text("../borrowed\n")
         if link:
             (folder / OBJECTS).symlink_to(self.objects)

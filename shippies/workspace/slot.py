@@ -9,6 +9,7 @@ import itertools
 import os
 import shutil
 import stat
+import subprocess
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -97,7 +98,7 @@ def free_slot(pool: Path) -> Iterator[Slot]:
 def scan(root: Path, enter: Callable[[str], bool]) -> Iterator[tuple[str, os.stat_result]]:
     """Everything under `root`. No link is followed, and folders get their permissions back."""
     pending = [""]
-    _open_up(root)
+    root.chmod(0o755)
     while pending:
         prefix = pending.pop()
         with os.scandir(f"{root}/{prefix}") as entries:
@@ -105,22 +106,23 @@ def scan(root: Path, enter: Callable[[str], bool]) -> Iterator[tuple[str, os.sta
         for path, facts in listed:
             if stat.S_ISDIR(facts.st_mode) and enter(path):
                 if facts.st_mode & 0o700 != 0o700:
-                    _open_up(root / path)
+                    (root / path).chmod(0o755)
                 pending.append(f"{path}/")
             yield path, facts
 
 
 def remove(path: Path) -> None:
-    """Remove a file or folder, whatever permissions a test left on it."""
+    """Remove a file or folder, however deep or locked a test left it."""
     if path.is_symlink() or not path.is_dir():
         path.unlink(missing_ok=True)
         return
     try:
         shutil.rmtree(path)
-    except PermissionError:
-        for _ in scan(path, lambda _: True):
-            pass
-        shutil.rmtree(path)
+    except (PermissionError, RecursionError):
+        subprocess.run(["chmod", "-R", "u+rwX", path], capture_output=True)
+        subprocess.run(["rm", "-rf", path], capture_output=True)
+        if path.exists():
+            raise
 
 
 def expire(folder: Path, but: Path) -> None:
@@ -129,10 +131,6 @@ def expire(folder: Path, but: Path) -> None:
         with suppress(FileNotFoundError):
             if entry != but and entry.stat().st_mtime < time.time() - WEEK:
                 remove(entry)
-
-
-def _open_up(folder: Path) -> None:
-    folder.chmod(0o755)
 
 
 def _stamp(facts: os.stat_result) -> int:

@@ -14,7 +14,7 @@ from shippies.sandbox.variables import inherited
 from shippies.store import state_home
 from shippies.workspace.interpreter import Interpreter
 from shippies.workspace.slot import Slot
-from shippies.workspace.survey import Survey
+from shippies.workspace.survey import Original, Survey
 
 NAMED_PATHS = (
     *("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "PIP_CERT"),
@@ -104,11 +104,15 @@ class Surroundings:
 
     @cached_property
     def _linked(self) -> list[Path]:
-        """What the user's own links lead to. A link that a step made opens nothing."""
-        files = (*self.found.tracked.items(), *self.found.ignored.items())
-        links = [self.root / path for path, file in files if file.is_link]
-        targets = [Path(os.path.realpath(link)) for link in links if os.path.exists(link)]
-        return [t for t in targets if not t.is_relative_to(self.root) and not toolchain.is_broad(t)]
+        """What the checkout's links lead to. A link that a step made opens nothing."""
+
+        def targets(files: Mapping[str, Original]) -> list[Path]:
+            links = (self.root / path for path, file in files.items() if file.is_link)
+            return [link.resolve() for link in links if os.path.exists(link)]
+
+        # Anybody may have committed a link, so none leads to a hidden folder such as `.ssh`.
+        committed = [t for t in targets(self.found.tracked) if "/." not in str(t)]
+        return [t for t in (*committed, *targets(self.found.ignored)) if not toolchain.is_broad(t)]
 
     @cached_property
     def _gitconfig(self) -> str:

@@ -11,6 +11,8 @@ from shippies.scope import directory
 
 MAX_FILES, MAX_BYTES = 5000, 256 * 2**20
 """An ignored folder or file past either limit is borrowed from the checkout, and not copied."""
+MAX_TOTAL, SMALL = 2**30, 4 * 2**20
+"""Once that much has been copied, only what is small still is."""
 LEFT_OUT = {".git", ".pytest_cache", ".mypy_cache", ".ruff_cache"}
 
 
@@ -54,45 +56,49 @@ def is_environment(folder: Path) -> bool:
 
 
 def survey(root: Path, tracked: Collection[str], skip: Collection[Path] = ()) -> Survey:
-    occupied = folders_of(tracked)
-
-    def walk(folder: str, found: Survey, bounded: bool) -> bool:
-        """False if the folder proves too large to copy."""
-        for path, entry in _entries(root, folder):
-            if entry.name == ".git" and folder not in occupied:
-                found.repositories.add(folder)
-            if path in occupied and entry.is_dir(follow_symlinks=False):
-                walk(path, found, False)
-            elif path in tracked:
+    occupied, found, room = folders_of(tracked), Survey(), MAX_TOTAL
+    pending = ["."]
+    while pending:
+        for path, entry in _entries(root, pending.pop()):
+            if path in tracked:
                 with suppress(OSError):
                     found.tracked[path] = Original.of(root, entry.stat(follow_symlinks=False))
-            elif entry.name in LEFT_OUT or Path(entry.path) in skip:
-                continue
-            elif entry.is_dir() and is_environment(Path(entry.path)):
-                found.environments[path] = Path(entry.path).resolve()
-            elif not entry.is_dir(follow_symlinks=False):
-                _add_file(found, root, path, entry)
-            elif entry.name == "__pycache__":
-                walk(path, found, False)
+            elif path in occupied:
+                pending.append(path)
+            elif (part := _extra(root, path, entry, skip, min(MAX_BYTES, room))) is None:
+                found.large[path] = root / path
             else:
-                found.folders.add(path)
-                if not (walk(path, found, True) if bounded else enter(path, found)):
-                    return False
-            if bounded and len(found.ignored) > MAX_FILES:
-                return False
-        return True
+                found.absorb(part)
+                room = max(SMALL, room - sum(file.size for file in part.ignored.values()))
+    return found
 
-    def enter(folder: str, found: Survey) -> bool:
-        inside = Survey()
-        if walk(folder, inside, True) and sum(f.size for f in inside.ignored.values()) <= MAX_BYTES:
-            found.absorb(inside)
-        else:
-            found.large[folder] = root / folder
-        return True
 
-    whole = Survey()
-    walk(".", whole, False)
-    return whole
+def _extra(
+    root: Path, top: str, entry: os.DirEntry[str], skip: Collection[Path], room: int
+) -> Survey | None:
+    """What is in one file or folder that holds nothing of the commit. None if it is too large."""
+    found, pending = Survey(), [(top, entry)]
+    while pending:
+        path, entry = pending.pop()
+        if entry.name == ".git" and path != top:
+            found.repositories.add(directory(path))
+        if entry.name in LEFT_OUT:
+            continue
+        if os.path.isdir(entry) and is_environment(root / path):
+            found.environments[path] = (root / path).resolve()
+        elif entry.is_dir(follow_symlinks=False):
+            if root / path not in skip:
+                pending += _entries(root, path)
+                if entry.name != "__pycache__":
+                    found.folders.add(path)
+        elif entry.is_symlink() or entry.is_file():
+            with suppress(OSError):
+                file = Original.of(root, entry.stat(follow_symlinks=False))
+                (found.bytecode if source_of(path) else found.ignored)[path] = file
+                room -= 0 if path in found.bytecode else file.size
+        if room < 0 or len(found.ignored) > MAX_FILES:
+            return None
+    return found
 
 
 def folders_of(paths: Collection[str]) -> set[str]:
@@ -109,19 +115,6 @@ def _entries(root: Path, folder: str) -> Iterator[tuple[str, os.DirEntry[str]]]:
     # A folder that the user cannot read, such as a container's volume, their tests cannot either.
     with suppress(OSError), os.scandir(root / folder) as entries:
         yield from [(prefix + entry.name, entry) for entry in entries]
-
-
-def _add_file(found: Survey, root: Path, path: str, entry: os.DirEntry[str]) -> None:
-    with suppress(OSError):
-        original = Original.of(root, entry.stat(follow_symlinks=False))
-        if not (original.is_link or entry.is_file()):
-            return
-        if source_of(path):
-            found.bytecode[path] = original
-        elif original.size > MAX_BYTES:
-            found.large[path] = root / path
-        else:
-            found.ignored[path] = original
 
 
 def source_of(path: str) -> str | None:
