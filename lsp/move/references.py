@@ -1,0 +1,183 @@
+"""The places where a word names something that a module holds."""
+
+import ast
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from lsp.python.embedded import last_name
+from lsp.python.layout import SUFFIXES
+from lsp.python.occurrences import Occurrence, is_history, occurrences_in
+from lsp.python.resolve import Resolver, Value
+from lsp.python.scopes import Binding
+from lsp.text import Text
+
+IMPORTED = re.compile(r"import[ \t]+(?:\([^)]*\)|(?:\\\r?\n|.)*)")
+OWNER = re.compile(r"""([\w.:]*?)(?:\s*\.\s*|:|,\s*["'])$""")
+QUOTED_IMPORT = re.compile(r"from +([\w.]+) +import +\(?(?:\w+(?: as \w+)?, *)*$")
+REFLECTION = ("getattr", "hasattr", "setattr", "delattr", "object", "spy")
+CURRENT = re.compile(r"\.\. +(?:py:)?(?:current|auto)?module:: *([\w.]+)")
+SPHINX = re.compile(r"(?:\.\. +auto(?!module)\w+:: *|:(?:func|class|exc|data|obj|meth|attr):`~?)$")
+URL = re.compile(r"https?://\S*$")
+
+
+@dataclass(frozen=True, eq=False)
+class Reference:
+    found: Occurrence
+    value: Value | None = None
+    """The first hop of what the word means."""
+    owner: Value | None = None
+    """What it is taken from, if that is written: the `a` of `a.b` or of `from a import b`."""
+    owner_node: ast.expr | None = None
+
+    @property
+    def is_quoted_import(self) -> bool:
+        """`from a import b`, in a script or a string that is not parsed as code."""
+        return self.found.kind != "code" and bool(QUOTED_IMPORT.search(self.found.before))
+
+    @property
+    def is_dotted_text(self) -> bool:
+        is_text = self.found.kind != "code" and not (self.owner_node or self.is_quoted_import)
+        return is_text and self.owner is not None
+
+    @property
+    def start(self) -> int:
+        """Where the dotted text begins."""
+        found = self.found
+        return found.start - (len(qualifier_of(found)) + 1 if found.qualifier else 0)
+
+    def is_fetched_from(self, holder: str) -> bool:
+        """Whether it is taken from what `import_module(holder)` or the like gave."""
+        node, module = self.owner_node, self.found.module
+        if self.value or not node or not module:
+            return False
+        values: list[ast.expr | None] = [node]
+        for scope in self.found.scope.visible() if isinstance(node, ast.Name) else ():
+            values += [binding.value for binding in scope.bindings.get(module.code(node), ())]
+        call = re.compile(rf"""(?:import\w*\(|modules\[)["']{re.escape(holder)}["']""")
+        return any(call.search(module.code(value)) for value in values if value)
+
+
+def references(resolver: Resolver, word: str, holder: str) -> Iterator[Reference]:
+    """The occurrences of `word` in each file where it may mean an attribute of a module.
+
+    `holder` is the dotted name of the module that has it. Most files that use a common word
+    are ruled out without being parsed.
+    """
+    for text in resolver.project.containing(word):
+        if not is_history(text.path) and _may_refer(resolver, text, word, holder):
+            yield from references_in(resolver, text, word)
+
+
+def references_in(resolver: Resolver, text: Text, word: str) -> Iterator[Reference]:
+    for found in occurrences_in(resolver.project, text, word):
+        if found.kind == "code":
+            yield _in_code(resolver, found)
+        elif not URL.search(found.before):
+            yield _in_text(resolver, found, word)
+
+
+def _may_refer(resolver: Resolver, text: Text, word: str, holder: str) -> bool:
+    content, layout = text.content, resolver.layout
+    is_own = text.path.endswith(SUFFIXES) and layout.name(text.path) == holder
+    if not holder or is_own or re.search(rf"""{re.escape(holder)}(["']|\s*$)""", content, re.M):
+        return True
+    imported = set(re.findall(r"\w+|\*", " ".join(IMPORTED.findall(content))))
+    if not imported.isdisjoint((word, "*")):
+        return True
+    for start in text.find(word):
+        before = content[text.line_span(start)[0] : start][-200:]
+        owner = OWNER.search(before) if before.endswith((".", ":", '"', "'")) else None
+        if not owner:
+            continue
+        if before.endswith(".") and not owner[1].partition(".")[0]:
+            if not before[: owner.start()].endswith((")", "]")):
+                return True
+        elif any(
+            head in imported or _means_module(resolver, text, head, before)
+            for head in _heads(owner[1])
+        ):
+            return True
+    return False
+
+
+def _heads(dotted: str) -> list[str]:
+    return [part.partition(".")[0] for part in dotted.split(":") if part]
+
+
+def _means_module(resolver: Resolver, text: Text, head: str, before: str) -> bool:
+    if resolver.layout.find(head, text.path) or f"\n{head} = " in text.content:
+        return True
+    is_example = ">>>" in before or "`" in before or not text.path.endswith(SUFFIXES)
+    return is_example and bool(resolver.conventional(head, text.path))
+
+
+def _in_code(resolver: Resolver, found: Occurrence) -> Reference:
+    assert found.module
+    match found.node, found.parent:
+        case ast.Name() as name, _:
+            return Reference(found, resolver.reference(name, found.scope))
+        case ast.Attribute(owner, word), _:
+            return _taken_from(resolver, found, owner, word)
+        case ast.alias() as alias, ast.ImportFrom(source, _, level) as statement:
+            if found.start == found.module.span(alias)[0]:
+                value = resolver.imported(Binding(alias, statement), found.module)
+                owner_module = resolver.layout.imported(found.text.path, level, source)
+                return Reference(found, value, owner_module)
+    return Reference(found)
+
+
+def _in_text(resolver: Resolver, found: Occurrence, word: str) -> Reference:
+    path = found.text.path
+    match found.parent:
+        case ast.Call(function, [owner_node, ast.Constant(value) as second, *_]):
+            if second is found.node and value == word and last_name(function) in REFLECTION:
+                return _taken_from(resolver, found, owner_node, word)
+    if quoted := QUOTED_IMPORT.search(found.before):
+        source = quoted[1].lstrip(".")
+        module = resolver.layout.imported(path, len(quoted[1]) - len(source), source)
+        return Reference(found, resolver.member(module, word), module)
+    lead = found.text.content[: found.dotted[0]][-2:]
+    if lead.endswith(".") and lead != "~.":
+        return Reference(found)
+    qualifier = qualifier_of(found).replace(":", ".") if found.qualifier else ""
+    owner = _named(resolver, qualifier, found) if qualifier else None
+    if not owner and (current := _current_module(found)):
+        owner = _named(resolver, f"{current}.{qualifier}".rstrip("."), found)
+    owner = resolver.follow(owner)
+    return Reference(found, resolver.member(owner, word), owner)
+
+
+def qualifier_of(found: Occurrence) -> str:
+    """The dotted name before the word, less any `scheme:` or `key:` that comes first."""
+    written = found.text.content[found.dotted[0] : found.start - 1]
+    scheme, colon, rest = written.partition(":")
+    return rest if colon and "." not in scheme else written
+
+
+def _current_module(found: Occurrence) -> str:
+    """The module in which Sphinx looks up the reference at this place, if it is one."""
+    if found.kind != "docs":
+        return ""
+    above = found.text.content[: found.dotted[0]]
+    lead = above.rpartition("\n")[2]
+    directive = above.rpartition(".. ")[2]
+    is_entry = lead.isspace() and directive.startswith("autosummary::")
+    is_entry &= not found.text.content[found.dotted[1] :].partition("\n")[0].strip()
+    return "".join(CURRENT.findall(above)[-1:]) if is_entry or SPHINX.search(lead) else ""
+
+
+def _named(resolver: Resolver, dotted: str, found: Occurrence) -> Value | None:
+    head, *rest = dotted.split(".")
+    if module := resolver.layout.find(dotted, found.text.path):
+        return module
+    values = resolver.dotted(dotted, found.text.path)
+    if not values and found.kind in ("docs", "docstring", "comment"):
+        alias = resolver.conventional(head, found.text.path)
+        values = resolver.members(alias, rest) if alias else []
+    return values[-1] if len(values) > len(rest) else None
+
+
+def _taken_from(resolver: Resolver, found: Occurrence, node: ast.expr, word: str) -> Reference:
+    owner = resolver.resolve(node, found.scope)
+    return Reference(found, resolver.member(owner, word), owner, node)

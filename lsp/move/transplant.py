@@ -1,0 +1,192 @@
+"""Taking one symbol's definition out of a file and putting it in another, with what it needs."""
+
+import ast
+from collections.abc import Mapping
+from dataclasses import replace
+
+from lsp.move.address import Address
+from lsp.move.blocks import block, cut, header, joined, parsed, paste, reparsed
+from lsp.move.cycles import is_dormant
+from lsp.move.draft import Draft, ImportStatement
+from lsp.move.exports import enlist, export_statements, listed, unlist
+from lsp.move.needs import borrowing, copied, globals_used, needs_of, require_room
+from lsp.python.module import Module
+from lsp.python.scopes import DEFINITIONS, FUNCTIONS, Symbol
+from shippies.errors import Rejected
+from shippies.imports import add_imports
+from shippies.imports.names import Import
+from shippies.scope import directory
+from shippies.source import indent_unit, newline_at
+
+FUTURE = Import("__future__", "annotations")
+
+
+class Transplant:
+    """Making one checks that it can be done."""
+
+    def __init__(self, draft: Draft, symbol: Symbol, new: Address, path: str) -> None:
+        self.draft, self.symbol, self.new, self.path = draft, symbol, new, path
+        resolver, module, name = draft.resolver, symbol.module, symbol.name
+        self.statements = definition(module, name)
+        rest = [statement for statement in module.node.body if statement not in self.statements]
+        self.used_by_rest = globals_used(resolver, module, rest)
+        self.is_left_behind = self.used_by_rest.get(name) == symbol
+        self.used = {**globals_used(resolver, module, self.statements), name: symbol}
+        self.target = parsed(draft.project, path) if path in draft.project.tree else None
+        alike = require_room(resolver, module, self.used, self.target) if self.target else set()
+        if name in alike:
+            raise Rejected(f"{path} defines {name} already.")
+        self.used = {n: value for n, value in self.used.items() if n not in (*alike, name)}
+        code = "".join(map(module.code, self.statements)) + "".join(
+            ast.unparse(d) for s in self.statements for d in getattr(s, "decorator_list", ())
+        )
+        self.needs = needs_of(resolver, module, self.used, code, path)
+        self._require_separable()
+
+    def prepare(self) -> None:
+        """Make the edits that leave the definition where it is."""
+        draft, module, name = self.draft, self.symbol.module, self.symbol.name
+        unlist(draft.patch, module, [name])
+        if (
+            self.target
+            and self._is_listed
+            and name not in (draft.resolver.exports(self.target) or ())
+        ):
+            enlist(draft.patch, self.target, [name])
+        for node in (node for statement in self.statements for node in ast.walk(statement)):
+            if isinstance(node, ImportStatement):
+                for alias in node.names:
+                    draft.change(
+                        module, node, alias, copied(draft.layout, module, node, alias, self.path)
+                    )
+            elif self._depends_on_place(node):
+                message = f"{module.code(node)} will now be that of {self.new.dotted}"
+                draft.doubt_at(module.text, module.span(node)[0], message)
+        draft.untidy.add(module.path)
+
+    def carry_out(self, contents: Mapping[str, str]) -> dict[str, str]:
+        """The new texts of both files, from `contents`, which has the edits made so far."""
+        module, name = self.symbol.module, self.symbol.name
+        source = reparsed(module.path, contents.get(module.path, module.text.content))
+        rest, code = cut(source, definition(source, name))
+        if self.is_left_behind:
+            rest = add_imports(rest, map(str, borrowing(module, self.new, [name], module.path)))
+        content = contents.get(self.path, self.target.text.content if self.target else "")
+        target = reparsed(self.path, content)
+        if not self.target and self._is_listed:
+            code = joined(f"__all__ = {listed([name])}{newline_at(code, 0)}", code)
+        content = paste(target, code, self._first_user(target))
+        return {module.path: rest, self.path: self._with_needs(content)}
+
+    @property
+    def _is_listed(self) -> bool:
+        statements = export_statements(self.symbol.module)
+        values = (getattr(n, "value", None) for s in statements for n in ast.walk(s))
+        return self.symbol.name in values
+
+    def _with_needs(self, content: str) -> str:
+        module, needs = self.symbol.module, self.needs
+        old = Address.of(self.draft.layout, module.path)
+        imports = [*needs.imports, *borrowing(module, old, needs.borrowed, self.path)]
+        is_annotated = any(
+            getattr(node, "annotation", None) or getattr(node, "returns", None)
+            for statement in self.statements
+            for node in ast.walk(statement)
+        )
+        if is_annotated and str(FUTURE) in module.text.content:
+            imports.insert(0, FUTURE)
+        known = self.target.scope.bindings if self.target else {}
+        blocks = [
+            module.text.content[slice(*block(module, s))] for s in dict.fromkeys(needs.blocks)
+        ]
+        blocks = [code for code in blocks if code not in content]
+        if guarded := [item for item in needs.guarded if item.bound not in known]:
+            imports.append(Import("typing", "TYPE_CHECKING"))
+            indent = indent_unit(content) or "    "
+            blocks.append("if TYPE_CHECKING:\n" + "".join(f"{indent}{item}\n" for item in guarded))
+        # `import a as a` marks a re-export, which the new module does not make.
+        plain = (replace(item, alias="") if item.alias == item.name else item for item in imports)
+        content = add_imports(content, map(str, plain))
+        for code in blocks:
+            target = reparsed(self.path, content)
+            content = paste(target, code, target.node.body[len(header(target))])
+        return content
+
+    def _first_user(self, target: Module) -> ast.stmt | None:
+        """The first statement of the target that needs the symbol while it is imported."""
+        body, name = target.node.body, self.symbol.name
+        calls = (at for at, statement in enumerate(body) if name in _run_by(target, statement))
+        at = next(calls, None)
+        if at is None:
+            return None
+        for need in self.used:
+            for binding in target.scope.bindings.get(need, [])[:1]:
+                is_late = target.span(binding.node)[0] > target.span(body[at])[0]
+                if is_late and not isinstance(binding.node, ast.alias):
+                    raise Rejected(
+                        f"{target.place(body[at])} needs {name}, which needs {need} from further"
+                        f" down. Move {need} up first."
+                    )
+        return body[at]
+
+    def _require_separable(self) -> None:
+        module, name = self.symbol.module, self.symbol.name
+        for scope in module.scopes():
+            for shared, statement in scope.declared.items():
+                if isinstance(statement, ast.Global) and (shared == name or shared in self.used):
+                    raise Rejected(
+                        f"{module.place(statement)}: {shared} is rebound here, which an import in"
+                        f" another module would not follow. Move {name} by hand."
+                    )
+        if self.is_left_behind and self.needs.borrowed:
+            need = Symbol(module.scope, self.needs.borrowed[0])
+            raise Rejected(
+                f"{self.symbol.place}: moving {name} would make an import cycle, since it needs"
+                f" {need.name} ({need.place}) and the rest of the module needs it."
+                f" Move {need.name} to {self.new.dotted} first."
+            )
+
+    def _depends_on_place(self, node: ast.AST) -> bool:
+        is_near = directory(self.path) == directory(self.symbol.module.path)
+        names = ("globals",) if is_near else ("globals", "__file__", "__package__")
+        return isinstance(node, ast.Name) and node.id in names
+
+
+def definition(module: Module, name: str) -> list[ast.stmt]:
+    """The top-level statements that bind `name`, with the docstring of a variable."""
+    body, found = module.node.body, []
+    tops = {
+        bound: {module.chain(module.span(binding.node)[0])[1] for binding in bindings}
+        for bound, bindings in module.scope.bindings.items()
+    }
+    for at, statement in enumerate(body):
+        if statement not in tops[name]:
+            continue
+        if others := [other for other in tops if other != name and statement in tops[other]]:
+            raise Rejected(
+                f"{module.place(statement)}: this statement also binds {others[0]}."
+                f" Give {name} one of its own first."
+            )
+        found.append(statement)
+        match statement, body[at + 1 : at + 2]:
+            case ast.Assign() | ast.AnnAssign(), [ast.Expr(ast.Constant(str())) as docstring]:
+                found.append(docstring)
+    return found
+
+
+def _run_by(module: Module, statement: ast.stmt) -> set[str]:
+    """The names that running a statement may read, also through the module's own functions."""
+    if is_dormant(statement):
+        return set()
+    names: set[str] = set()
+    pending: list[tuple[ast.AST, bool]] = [(statement, False)]
+    while pending:
+        node, is_called = pending.pop()
+        skipped = node.body if isinstance(node, FUNCTIONS) and not is_called else []
+        pending += [(c, is_called) for c in ast.iter_child_nodes(node) if c not in skipped]
+        word = getattr(node, "id", None) or getattr(node, "attr", None)
+        if word and word not in names:
+            names.add(word)
+            bindings = module.scope.bindings.get(word, ())
+            pending += [(b.node, True) for b in bindings if isinstance(b.node, DEFINITIONS)]
+    return names
