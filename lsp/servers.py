@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import shutil
 import tempfile
 from collections.abc import AsyncIterator
@@ -10,6 +9,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from lsp.environment import interpreter, keyless
 from lsp.python.layout import MANIFESTS, SUFFIXES
 from lsp.python.project import Project
 from shippies.config import Config, Server
@@ -42,11 +42,6 @@ KNOWN = (
     ),
     Server(("clangd",), (".c", ".h", ".cc", ".cpp", ".hpp")),
 )
-PASSED_ON = (
-    *("PATH", "HOME", "LANG", "LC_ALL", "TMPDIR", "NODE_PATH", "JAVA_HOME"),
-    *("GOPATH", "GOROOT", "GOMODCACHE", "GOCACHE", "CARGO_HOME", "RUSTUP_HOME"),
-)
-"""All that a server sees of the environment, so that no key reaches it."""
 
 
 class Servers:
@@ -77,8 +72,9 @@ class Servers:
         if server.command not in self._clients:
             # ty writes nothing. Others leave caches and lock files, so they get a copy.
             folder = (not named and self.project.tree.folder) or self._export(whole=bool(named))
-            env = {name: os.environ[name] for name in PASSED_ON if name in os.environ}
-            connection = Connection(Launch(server.command, folder.resolve(), env, server.options))
+            connection = Connection(
+                Launch(server.command, folder.resolve(), keyless(), server.options)
+            )
             self._stack.push_async_callback(connection.close)
             self._clients[server.command] = Client(connection, self.project)
         return self._clients[server.command]
@@ -86,9 +82,7 @@ class Servers:
     def _ty(self) -> Server:
         from ty import find_ty_bin
 
-        from shippies.workspace.interpreter import find_interpreter
-
-        layout, python = self.project.layout, find_interpreter(self.root).program
+        layout, python = self.project.layout, interpreter(self.root).program
         roots = sorted(layout.roots, key=lambda root: (root not in layout.declared, root))
         # With our roots first, an installed copy of the project does not stand in for it.
         settings = {"root": [f"./{root}" for root in roots], "python": str(python)}

@@ -13,6 +13,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
+from lsp.environment import interpreter
 from lsp.python.project import Project
 
 IMPORT = re.compile(rb"\n[ \t]*(?:import|from) +(\w+)")
@@ -64,9 +65,7 @@ class Libraries:
 
     @cached_property
     def _sites(self) -> list[Path]:
-        from shippies.workspace.interpreter import find_interpreter
-
-        return [p for p in find_interpreter(self.root).paths if p.name.endswith("-packages")]
+        return [p for p in interpreter(self.root).paths if p.name.endswith("-packages")]
 
     @cached_property
     def _imported(self) -> list[str]:

@@ -9,11 +9,14 @@ import builtins
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 from lsp.python.layout import ModuleRef
 from lsp.python.module import Module
 from lsp.python.project import Project
 from lsp.python.scopes import DEFINITIONS, Binding, Scope, Symbol
+
+ALIASED_IMPORT = re.compile(rb"\nimport ([\w.]+) as (\w+)")
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,6 @@ class Resolver:
         self._globals: dict[tuple[Module, str], Value | None] = {}
         self._trails: dict[Value, list[Value]] = {}
         self._ancestors: dict[Scope, list[Scope | External]] = {}
-        self._conventions: dict[str, Value | None] = {}
         self._exports: dict[Module, set[str] | None] = {}
 
     def resolve(self, node: ast.AST, scope: Scope) -> Value | None:
@@ -62,12 +64,15 @@ class Resolver:
 
     def conventional(self, name: str, near: str) -> Value | None:
         """What an example means by a name that it never imports: a package, or its usual alias."""
-        if name not in self._conventions:
-            alias = re.compile(rb"^import ([\w.]+) as %s\b" % re.escape(name.encode()), re.M)
-            paths = (p for p in self.layout.sources if self.project.mentions(p, f" as {name}"))
-            found = next(filter(None, (alias.search(self.project.data[p]) for p in paths)), None)
-            self._conventions[name] = self._module(found[1].decode(), near) if found else None
-        return self._conventions[name] or self.layout.find(name, near)
+        dotted = self._aliases.get(name)
+        return self._module(dotted, near) if dotted else self.layout.find(name, near)
+
+    @cached_property
+    def _aliases(self) -> dict[str, str]:
+        """The module that each alias first stands for in an `import a as b`."""
+        sources = (b"\n" + self.project.data[path] for path in self.layout.sources)
+        found = [pair for source in sources for pair in ALIASED_IMPORT.findall(source)]
+        return {alias.decode(): dotted.decode() for dotted, alias in reversed(found)}
 
     def member(self, owner: Value | None, name: str) -> Value | None:
         """An attribute of a module or a class."""

@@ -96,7 +96,9 @@ def by_qualifier(subject: Subject, found: Occurrence) -> Verdict | None:
     last, written = found.qualifier[-1], ".".join(["", *found.qualifier])
     for symbol in subject.symbols:
         module = subject.model.layout.name(symbol.module.path)
-        if symbol.scope.names[-1:] == [last] or (subject.is_global and f".{module}".endswith(written)):
+        if symbol.scope.names[-1:] == [last] or (
+            subject.is_global and f".{module}".endswith(written)
+        ):
             return Verdict.YES
     return Verdict.NO if any(last == cls.names[-1] for cls in subject.rivals) else None
 
