@@ -47,8 +47,8 @@ def try_ours(judge: Judge, case: Case, scratch: Path) -> tuple[str, int, str]:
     said = "\n".join([step.get("reason") or "", *map(json.dumps, findings)]).strip()
     if step["status"] != "done":
         # `check` runs no test, so what it objects to came from the step itself.
-        (preview,) = json.loads(ours(judge.root, "check", plan, "--json").stdout)["steps"]
-        warned = preview.get("reason") or preview.get("findings")
+        check = ours(judge.root, "check", plan, "--json")
+        warned = check.returncode == 1 or json.loads(check.stdout).get("findings")
         return "reported" if warned else "gate", len(findings), said
     if verdict["status"] != "SUCCESS":
         ours(judge.root, "apply", "--accept-review")

@@ -27,9 +27,7 @@ def with_rope(sources: Path, subject: Json, to: str) -> None:
     from rope.refactor.move import create_move
     from rope.refactor.rename import Rename
 
-    project = Project(
-        ".", ropefolder=None, ignore_syntax_errors=True, source_folders=sources.parts
-    )
+    project = Project(".", ropefolder=None, ignore_syntax_errors=True, source_folders=sources.parts)
     project.ignored.set_patterns([".venv", ".git", "*.pyc"])
     file = project.get_resource(subject["path"])
     lines = file.read().split("\n")[: subject["line"] - 1]

@@ -40,6 +40,8 @@ class Draft:
         """The files in which an import may have lost its last use."""
         self.edited: set[tuple[str, int]] = set()
         """The path and offset of each occurrence that no longer means what it did."""
+        self.written: defaultdict[str, set[Import]] = defaultdict(set)
+        """The imports that are new in each file."""
         self._revisions: defaultdict[tuple[Module, ImportStatement], Revision]
         self._revisions = defaultdict(Revision)
         self._growth: Counter[tuple[Text, Span]] = Counter()
@@ -69,10 +71,12 @@ class Draft:
     ) -> None:
         if new != written(statement, alias):
             self._revisions[module, statement].changed[alias] = new
+            self.written[module.path].add(new)
 
     def add(self, module: Module, statement: ImportStatement, new: Import) -> None:
         """Import `new` next to `statement`, so that it is as lazy and as guarded."""
         self._revisions[module, statement].added.append(new)
+        self.written[module.path].add(new)
 
     def contents(self) -> dict[str, str]:
         """The new text of each file that has edits."""

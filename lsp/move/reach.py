@@ -54,7 +54,8 @@ def reach(draft: Draft, found: Occurrence, node: ast.expr, target: Address, path
         return target.dotted
     module, statement, is_dotted = anchor
     draft.untidy.add(found.text.path)
-    if not is_dotted and is_free(resolver, target.leaf, scope, target):
+    keeps_name = getattr(node, "id", "") == target.leaf
+    if not is_dotted and (keeps_name or is_free(resolver, target.leaf, scope, target)):
         draft.add(module, statement, importing(target, path, bool(getattr(statement, "level", 0))))
         return target.leaf
     if not is_free(resolver, target.top, scope, target.outermost):

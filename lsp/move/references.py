@@ -13,7 +13,8 @@ from lsp.python.scopes import Binding
 from lsp.text import Text
 
 IMPORTED = re.compile(r"import[ \t]+(?:\([^)]*\)|(?:\\\r?\n|.)*)")
-OWNER = re.compile(r"""([\w.:]*?)(?:\s*\.\s*|:|,\s*["'])$""")
+SOURCE = re.compile(r"^\s*from +(\.*)((?:\w+\.)*)$")
+OWNER = re.compile(r"""([\w.:]*?)(?:[.:]|,\s*["'])$""")
 QUOTED_IMPORT = re.compile(r"from +([\w.]+) +import +\(?(?:\w+(?: as \w+)?, *)*$")
 REFLECTION = ("getattr", "hasattr", "setattr", "delattr", "object", "spy")
 CURRENT = re.compile(r"\.\. +(?:py:)?(?:current|auto)?module:: *([\w.]+)")
@@ -86,23 +87,25 @@ def _may_refer(resolver: Resolver, text: Text, word: str, holder: str) -> bool:
     if not imported.isdisjoint((word, "*")):
         return True
     for start in text.find(word):
-        before = content[text.line_span(start)[0] : start][-200:]
-        owner = OWNER.search(before) if before.endswith((".", ":", '"', "'")) else None
-        if not owner:
-            continue
-        if before.endswith(".") and not owner[1].partition(".")[0]:
-            if not before[: owner.start()].endswith((")", "]")):
+        before = content[max(start - 200, 0) : start].rpartition("\n")[2]
+        if source := SOURCE.search(before):
+            module = layout.imported(text.path, len(source[1]), source[2] + word)
+            if module and f"{holder}.{word}" in layout.names(module.bases[0]):
                 return True
-        elif any(
-            head in imported or _means_module(resolver, text, head, before)
-            for head in _heads(owner[1])
-        ):
+        elif before.endswith((".", ":", '"', "'")) and _may_own(resolver, text, before, imported):
             return True
     return False
 
 
-def _heads(dotted: str) -> list[str]:
-    return [part.partition(".")[0] for part in dotted.split(":") if part]
+def _may_own(resolver: Resolver, text: Text, before: str, imported: set[str]) -> bool:
+    """Whether the dotted name that a line has before the word may start from a module."""
+    owner = OWNER.search(before)
+    if not owner:
+        return False
+    if before.endswith(".") and not owner[1].partition(".")[0]:
+        return not before[: owner.start()].endswith((")", "]"))
+    heads = (part.partition(".")[0] for part in owner[1].split(":") if part)
+    return any(head in imported or _means_module(resolver, text, head, before) for head in heads)
 
 
 def _means_module(resolver: Resolver, text: Text, head: str, before: str) -> bool:

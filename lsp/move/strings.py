@@ -121,7 +121,8 @@ def _relative(draft: Draft, route: Route, found: Occurrence) -> None:
     call = next((call for call in calls if last_name(call.func) in LOADERS), None)
     arguments = [*call.args, *(keyword.value for keyword in call.keywords)] if call else []
     is_whole = bool(arguments[1:]) and arguments[0] is found.node and lead[1] in "\"'"
-    package = draft.layout.find(str(getattr(arguments[1], "value", ""))) if is_whole else None
+    named = getattr(arguments[1], "value", None) if is_whole else None
+    package = draft.layout.find(named) if named and isinstance(named, str) else None
     seen_from = f"{package.bases[0]}/__init__.py" if package else path
     is_meant = route.is_moved(draft.layout.imported(seen_from, len(lead[2]), dotted))
     is_own = bool(re.search("__package__|__name__", found.before + found.after))

@@ -39,8 +39,11 @@ def move_symbol(step: Move, project: Project) -> Change:
     transplants = _transplants(draft, symbol, new)
     main = transplants[0]
     symbols = frozenset(transplant.symbol for transplant in transplants)
-    users = Users(draft, symbol.name, old, new, symbols, main.is_left_behind)
-    users.rewrite([*references(resolver, symbol.name, old.dotted)])
+    found = [*references(resolver, symbol.name, old.dotted)]
+    is_bound = main.is_left_behind and not step.shim
+    Users(draft, symbol.name, old, new, symbols, is_bound).rewrite(found)
+    if step.shim:
+        main.unbind(found)
     _follow_patches(draft, main)
     list_new_packages(draft, new, inits)
     for transplant in transplants:
@@ -53,8 +56,7 @@ def move_symbol(step: Move, project: Project) -> Change:
         from lsp.shim import with_shim
 
         path = symbol.module.path
-        if not main.is_left_behind:
-            contents[path] = with_shim(contents[path], symbol.name, symbol.name, new.dotted)
+        contents[path] = with_shim(contents[path], symbol.name, symbol.name, new.dotted)
     edits: dict[str, File | None] = dict.fromkeys(inits, File(b""))
     edits |= {path: draft.file(path, content) for path, content in contents.items()}
     edits |= _settled(draft, edits, transplants)

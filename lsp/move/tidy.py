@@ -1,17 +1,25 @@
 """Dropping the imports that a move left unused."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Callable, Iterator, Mapping
+from itertools import takewhile
+from typing import TYPE_CHECKING
 
 from lsp.move.draft import Draft
 from lsp.move.references import Reference, references_in
+from lsp.python.layout import SUFFIXES
 from lsp.python.module import Module
 from lsp.python.scopes import Symbol
-from shippies.imports import drop_unused_imports
+from shippies.imports import add_imports, drop_unused_imports
 from shippies.imports.drop import without
-from shippies.imports.names import Import, items, statements
-from shippies.languages import parse
-from shippies.source import spliced
+from shippies.imports.names import STATEMENTS, Import, items, statements
+from shippies.languages import parse, span
+from shippies.source import line_end, line_start, spliced
+
+if TYPE_CHECKING:
+    from ast_grep_py import SgNode
 
 
 def tidied(draft: Draft, edited: Mapping[str, str]) -> dict[str, str]:
@@ -19,15 +27,52 @@ def tidied(draft: Draft, edited: Mapping[str, str]) -> dict[str, str]:
     contents = dict(edited)
     for path in sorted(draft.untidy & contents.keys()):
         if module := draft.project.module(path):
-            before, after = module.text.content, contents[path]
-            contents[path] = drop_unused_imports(before, after, path)
-            dropped = _bound(after) - _bound(contents[path])
-            taken = (reference for name in dropped for reference in borrowers(draft, module, name))
-            keep = {_word(reference) for reference in taken if not draft.is_edited(reference.found)}
-            if keep:
-                contents[path] = drop_unused_imports(before, after, path, keep)
-            contents[path] = _without_idle_submodules(before, contents[path])
+            contents[path] = _without_unused(draft, module, contents[path])
+    for path, imports in draft.written.items():
+        for new in sorted(imports, key=str) if path in contents else ():
+            contents[path] = _gathered(path, contents[path], new, imports)
     return contents
+
+
+def _without_unused(draft: Draft, module: Module, after: str) -> str:
+    before, path = module.text.content, module.path
+    dropped = _bound(after) - _bound(drop_unused_imports(before, after, path))
+    keep = [
+        name
+        for name in dropped
+        if not all(draft.is_edited(r.found) for r in borrowers(draft, module, name))
+    ]
+    return _without_idle_submodules(before, drop_unused_imports(before, after, path, keep))
+
+
+def _gathered(path: str, text: str, new: Import, written: set[Import]) -> str:
+    """Two statements at the head of a file that now import from one module become one."""
+    start = f"from {new.source} import " if new.source else f"import {new.item}"
+    if not path.endswith(SUFFIXES) or text.count(start) < 2:
+        return text
+    head = takewhile(_is_head, parse(text, "python").children())
+    imports = [node for node in head if node.kind() in STATEMENTS]
+    alike = [node for node in imports if _source(node) == (new.source or new)]
+    sources = [_source(node) for node in imports]
+    is_habit = len({*sources}) < len(sources) - 1
+    was_there = not new.source or any(written.isdisjoint(dict(items(node))) for node in alike)
+    if len(alike) != 2 or is_habit or not was_there:
+        return text
+    first, last = span(alike[0])[0], span(alike[1])
+    # A star import between them decides by its place which name wins. A comment would be lost.
+    if re.search(r"import \*|#", text[first : line_end(text, last[1])]):
+        return text
+    rest = text[: line_start(text, last[0])] + text[line_end(text, last[1]) :]
+    return add_imports(rest, [alike[1].text()])
+
+
+def _is_head(node: SgNode) -> bool:
+    return node.kind() in (*STATEMENTS, "comment") or bool(re.match("r?[\"']", node.text()))
+
+
+def _source(statement: SgNode) -> str | Import:
+    found = [item for item, _ in items(statement)]
+    return found[0].source or (found[0] if len(found) == 1 else "")
 
 
 def borrowers(draft: Draft, module: Module, name: str) -> Iterator[Reference]:
@@ -81,7 +126,3 @@ def _without_idle_submodules(before: str, after: str) -> str:
 
 def _bound(text: str) -> set[str]:
     return {item.bound for item in imports_in(text)}
-
-
-def _word(reference: Reference) -> str:
-    return reference.found.text.content[reference.found.start : reference.found.end]

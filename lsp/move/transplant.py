@@ -1,7 +1,7 @@
 """Taking one symbol's definition out of a file and putting it in another, with what it needs."""
 
 import ast
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from lsp.move.address import Address
@@ -9,7 +9,9 @@ from lsp.move.blocks import block, cut, header, joined, parsed, paste, reparsed
 from lsp.move.cycles import is_dormant
 from lsp.move.draft import Draft, ImportStatement
 from lsp.move.exports import enlist, export_statements, listed, unlist
-from lsp.move.needs import borrowing, copied, globals_used, needs_of, require_room
+from lsp.move.needs import borrowing, copied, globals_used, is_relative, needs_of, require_room
+from lsp.move.reach import importing, is_free
+from lsp.move.references import Reference
 from lsp.python.module import Module
 from lsp.python.scopes import DEFINITIONS, FUNCTIONS, Symbol
 from shippies.errors import Rejected
@@ -41,7 +43,21 @@ class Transplant:
             ast.unparse(d) for s in self.statements for d in getattr(s, "decorator_list", ())
         )
         self.needs = needs_of(resolver, module, self.used, code, path)
+        self._way_back = borrowing(module, new, [name], module.path)[0]
         self._require_separable()
+
+    def unbind(self, references: Sequence[Reference]) -> None:
+        """Let the old module use the symbol as `new.name`: a shim sees only a missing name."""
+        module, leaf = self.symbol.module, self.new.leaf
+        alias = "" if is_free(self.draft.resolver, leaf, module.scope, self.new) else f"_{leaf}"
+        self._way_back = importing(self.new, module.path, is_relative(module), alias)
+        spans = [block(module, statement) for statement in self.statements]
+        for reference in references:
+            found = reference.found
+            is_own = found.text is module.text and reference.value == self.symbol
+            is_staying = not any(start <= found.start < end for start, end in spans)
+            if is_own and is_staying and isinstance(found.node, ast.Name):
+                self.draft.replace(found, f"{alias or leaf}.{self.symbol.name}")
 
     def prepare(self) -> None:
         """Make the edits that leave the definition where it is."""
@@ -70,7 +86,7 @@ class Transplant:
         source = reparsed(module.path, contents.get(module.path, module.text.content))
         rest, code = cut(source, definition(source, name))
         if self.is_left_behind:
-            rest = add_imports(rest, map(str, borrowing(module, self.new, [name], module.path)))
+            rest = add_imports(rest, [str(self._way_back)])
         content = contents.get(self.path, self.target.text.content if self.target else "")
         target = reparsed(self.path, content)
         if not self.target and self._is_listed:
@@ -131,9 +147,11 @@ class Transplant:
 
     def _require_separable(self) -> None:
         module, name = self.symbol.module, self.symbol.name
+        own = {node for statement in self.statements for node in ast.walk(statement)}
         for scope in module.scopes():
             for shared, statement in scope.declared.items():
-                if isinstance(statement, ast.Global) and (shared == name or shared in self.used):
+                is_split = statement in own or shared == name or shared in self.used
+                if isinstance(statement, ast.Global) and is_split:
                     raise Rejected(
                         f"{module.place(statement)}: {shared} is rebound here, which an import in"
                         f" another module would not follow. Move {name} by hand."
