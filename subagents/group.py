@@ -79,7 +79,9 @@ class Group:
 
     async def by_rule(self) -> GroupResult | None:
         """Nothing where there is no rule, or where it leaves work for an editor."""
-        rule = await self.crew.rule(self.job) if self.job.examples else None
+        # A rule cannot read a reviewer's comment.
+        ruled = self.job.examples and not self.job.comment
+        rule = await self.crew.rule(self.job) if ruled else None
         if not rule:
             return None
         tree, edits = await to_thread.run_sync(self.store.tree, self.job.commit), {}

@@ -75,7 +75,7 @@ def resume(
     stored = project.journal.open(run)
     given = {"jobs": jobs, "max_tokens": max_tokens, "max_cost": max_cost}
     options = replace(stored.state.options, **{k: v for k, v in given.items() if v is not None})
-    options = replace(options, sample=None, sandbox=not no_sandbox)
+    options = replace(options, sample=None, sandbox=not no_sandbox, leave_stopped=False)
     _check_writable(report)
     if stored.state.unfinished:
         require_means(project, stored.state.plan, options)

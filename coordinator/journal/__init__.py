@@ -1,6 +1,7 @@
 """The journal: one append-only SQLite table of the events of every run of a checkout."""
 
 import fcntl
+import os
 import secrets
 import shutil
 import sqlite3
@@ -116,7 +117,7 @@ class Run:
     @contextmanager
     def claimed(self) -> Iterator[None]:
         """Be the one process that works on this run, or applies it."""
-        with (self.folder / "lock").open("w") as lock:
+        with (self.folder / "lock").open("a") as lock:
             # Someone who only asks whether the run is live holds the lock for an instant.
             for _ in range(20):
                 if _locked(lock.fileno(), fcntl.LOCK_EX):
@@ -124,13 +125,21 @@ class Run:
                 time.sleep(0.01)
             else:
                 raise Refused(f"Run {self.id} is under way in another process.")
+            lock.truncate(0)
+            print(os.getpid(), file=lock, flush=True)
             self.refresh()
             yield
 
     @property
     def live(self) -> bool:
-        with (self.folder / "lock").open("w") as lock:
+        with (self.folder / "lock").open("a") as lock:
             return not _locked(lock.fileno(), fcntl.LOCK_SH)
+
+    @property
+    def process(self) -> int | None:
+        """The id of the process that has claimed the run."""
+        text = (self.folder / "lock").read_text() if self.live else ""
+        return int(text) if text else None
 
     @property
     def status(self) -> str:

@@ -16,6 +16,8 @@ class Options(Struct, frozen=True):
     sandbox: bool = True
     max_tokens: int | None = None
     max_cost: float | None = None
+    leave_stopped: bool = False
+    """Gating a reviewer's decisions again is no reason to pay for the groups that were stopped."""
 
 
 class Created(Struct, frozen=True, tag=True):
@@ -57,6 +59,14 @@ class Skipped(Struct, frozen=True, tag=True):
     files: frozenset[str] = frozenset()
 
 
+class Approved(Struct, frozen=True, tag=True):
+    """All that the reviewer has now read and accepted of one exact tree."""
+
+    commit: str = ""
+    groups: frozenset[str] = frozenset()
+    files: frozenset[str] = frozenset()
+
+
 class SentBack(Struct, frozen=True, tag=True):
     group: str
     comment: str
@@ -77,5 +87,5 @@ class Undone(Struct, frozen=True, tag=True):
 
 
 Progress = Created | Started | Expanded | Began | Worked | Tested | Judged
-Decision = Skipped | SentBack | StopAsked | Applied | Undone
+Decision = Skipped | Approved | SentBack | StopAsked | Applied | Undone
 Event = Progress | Decision | CrewEvent

@@ -31,6 +31,7 @@ class State:
     usage: dict[str, Usage] = field(default_factory=lambda: defaultdict(Usage))
     rules: dict[str, Rewrite] = field(default_factory=dict)
     skipped: e.Skipped = field(default_factory=e.Skipped)
+    approved: e.Approved = field(default_factory=e.Approved)
     comments: dict[str, str] = field(default_factory=dict)
     stops: set[str] = field(default_factory=set)
     verdict: Verdict | None = None
@@ -79,6 +80,8 @@ class State:
                 self.verdict, self.active, self.testing = event.verdict, {}, {}
             case e.Skipped():
                 self.skipped, self.verdict = event, None
+            case e.Approved():
+                self.approved = event
             case e.SentBack():
                 self.comments[event.group], self.verdict = event.comment, None
             case e.StopAsked():
@@ -92,6 +95,13 @@ class State:
 
     def parts_of(self, step: str) -> list[Part]:
         return [self.parts[g.id] for g in self.groups.get(step, ()) if g.id in self.parts]
+
+    @property
+    def current_parts(self) -> list[Part]:
+        """Every part: as the gate left it, or as it was worked where there is no verdict."""
+        if self.verdict and not self.verdict.error:
+            return list(self.verdict.parts)
+        return [part for step in self.plan.steps for part in self.parts_of(step.id)]
 
     @property
     def total_usage(self) -> Usage:

@@ -119,7 +119,8 @@ class Scheduler:
         key = self._key(job)
         part = Part(group.step, group.name, "idle", parent=job.commit, key=key)
         earlier, sample = self.state.parts.get(group.id), self.state.options.sample
-        if earlier and earlier.key == key and earlier.status != "stopped":
+        again = earlier and earlier.status == "stopped" and not self.state.options.leave_stopped
+        if earlier and earlier.key == key and not again:
             return
         if not job.files:
             pass
