@@ -1,6 +1,7 @@
 """Choosing the isolation, and starting a command under it."""
 
 import os
+import re
 import socket
 import sys
 from collections.abc import AsyncIterator, Mapping, Sequence
@@ -18,6 +19,11 @@ from shippies.sandbox.policy import Isolation, View
 
 STANDALONE = Path(__file__).resolve().parent / "standalone"
 PYTHON = (os.path.realpath(sys.executable), "-I", "-S")
+PRIVILEGE = (
+    *("--unshare-user-try", "--uid", "0", "--gid", "0", "--cap-add", "CAP_SETFCAP"),
+    *("--cap-add", "CAP_NET_ADMIN", "--cap-add", "CAP_NET_BIND_SERVICE"),
+)
+"""Over the private network only, and given up again before the command starts."""
 CHOICE = "SHIPPIES_ISOLATION"
 
 
@@ -60,7 +66,7 @@ async def run(
 ) -> process.Finished:
     launching = _mounted(view) if isolation == "bubblewrap" else _redirected(isolation, view, env)
     async with launching as launcher:
-        return await process.run(
+        done = await process.run(
             [*launcher.argv, *argv],
             cwd=view.folder,
             env={**env, **launcher.env},
@@ -68,6 +74,10 @@ async def run(
             timeout=timeout,
             pass_fds=launcher.fds,
         )
+    # No step is to blame for a sandbox that could not be built.
+    if done.code == 1 and re.fullmatch(r"bwrap: .*\n", done.output):
+        raise Unavailable(f"The sandbox did not start. {done.output.strip()}")
+    return done
 
 
 @asynccontextmanager
@@ -81,10 +91,11 @@ async def _mounted(view: View) -> AsyncIterator[Launcher]:
     view = replace(view, readable=[*view.readable, STANDALONE, Path(sys.base_prefix)])
     argv = bubblewrap.command(view, hosts)
     if any(door.needs_privilege for door in doors):
-        argv += ["--cap-add", "CAP_NET_ADMIN", "--cap-add", "CAP_NET_BIND_SERVICE"]
+        argv += PRIVILEGE
     ours, theirs = socket.socketpair()
     places = ",".join(f"{door.address} {door.port}" for door in doors)
     argv += ["--", *PYTHON, str(STANDALONE / "doorway.py"), str(theirs.fileno()), places]
+    argv += [str(os.getuid()), str(os.getgid())]
     try:
         with ours, theirs:
             async with anyio.create_task_group() as tasks:
@@ -105,6 +116,10 @@ async def _redirected(
         "SHIPPIES_CHECKOUT": str(view.root),
         "SHIPPIES_WORKSPACE": str(view.folder),
     }
+    if isolation == "none" and any(
+        os.path.exists(p / "pyvenv.cfg") for p in view.borrowed.values()
+    ):
+        variables["PYTHONDONTWRITEBYTECODE"] = "1"  # It would be written in the user's environment.
     view = replace(view, borrowed={**view.borrowed, redirect.name: redirect})
     with landlock.ruleset(view) if isolation == "landlock" else nullcontext() as rules:
         capabilities = "drop" if rules and view.access.trust != "user" else "keep"

@@ -4,6 +4,7 @@ import os
 import pwd
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 from shippies.sandbox.policy import SYSTEM
@@ -38,6 +39,7 @@ def homes() -> list[Path]:
     return [home.resolve() for home in found if home.resolve() not in system]
 
 
+@lru_cache(maxsize=1024)
 def links_to(path: Path) -> tuple[Path, list[Path]]:
     """The real path, and every link that is followed on the way to it."""
     real, links, parts = Path("/"), list[Path](), list(path.parts)

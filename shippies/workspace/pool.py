@@ -17,11 +17,11 @@ from shippies.sandbox import Access, Isolation, launch
 from shippies.sandbox.variables import inherited
 from shippies.secrets import Secrets
 from shippies.store import Store
-from shippies.workspace import setup as installer
+from shippies.workspace import installation as installer
 from shippies.workspace.builder import Builder
 from shippies.workspace.interpreter import Interpreter, find_interpreter
 from shippies.workspace.lease import Workspace
-from shippies.workspace.setup import Installation
+from shippies.workspace.installation import Installation
 from shippies.workspace.slot import expire, free_slot
 
 Result = TypeVar("Result")

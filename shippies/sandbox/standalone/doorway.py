@@ -1,6 +1,6 @@
 """Inside a private network, listen where each service would be, and hand the sockets out.
 
-python -I -S doorway.py CHANNEL_FD 'ADDRESS PORT,...' COMMAND...
+python -I -S doorway.py CHANNEL_FD 'ADDRESS PORT,...' UID GID COMMAND...
 """
 
 import fcntl
@@ -10,7 +10,7 @@ import socket
 import struct
 import sys
 
-SET_INTERFACE_ADDRESS = 0x8916
+SET_INTERFACE_ADDRESS, NEW_USER_NAMESPACE = 0x8916, 0x10000000
 
 
 def listen(number: int, host: str, port: int) -> socket.socket:
@@ -27,7 +27,7 @@ def listen(number: int, host: str, port: int) -> socket.socket:
     return listener
 
 
-def main(channel: str, addresses: str, *argv: str) -> None:
+def main(channel: str, addresses: str, uid: str, gid: str, *argv: str) -> None:
     listeners = []
     for number, (host, port) in enumerate(map(str.split, addresses.split(","))):
         try:
@@ -42,7 +42,14 @@ def main(channel: str, addresses: str, *argv: str) -> None:
         socket.send_fds(outside, [b"."], [listener.fileno() for listener in listeners])
 
     sys.path.append(os.path.dirname(__file__))
-    __import__("keeper").become("-", "drop", list(argv))
+    keeper = __import__("keeper")
+    if os.getuid() != int(uid):  # We were made the namespace's root, to set its network up.
+        keeper.check(keeper.libc.unshare(NEW_USER_NAMESPACE))
+        maps = {"setgroups": "deny", "uid_map": f"{uid} 0 1", "gid_map": f"{gid} 0 1"}
+        for name, line in maps.items():
+            with open(f"/proc/self/{name}", "w") as file:
+                file.write(line)
+    keeper.become("-", "drop", list(argv))
 
 
 if __name__ == "__main__":

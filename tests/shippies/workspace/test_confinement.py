@@ -8,7 +8,7 @@ import anyio
 import pytest
 
 from shippies.config import Config, Grants, Model
-from shippies.errors import Refused
+from shippies.errors import Refused, Unavailable
 from shippies.sandbox import landlock
 from shippies.workspace import Workspaces
 
@@ -218,9 +218,8 @@ async def test_any_address_and_port_can_be_relayed(project, mounted, ports, monk
     shop, network = project().start(), ("{}:{}".format(*address),)
 
     assert await reached(shop, [address], "model", network) == ["YES"]
-    assert await shop.output("grep CapEff /proc/self/status", "model", network=network) == (
-        f"CapEff:\t{0:016}"
-    )
+    rights = await shop.output("id -u; grep CapEff /proc/self/status", "model", network=network)
+    assert rights.split() == [str(os.getuid()), "CapEff:", "0" * 16]
 
 
 async def test_unix_sockets_are_open_to_the_users_code_and_when_named(project, confined, sockets):
@@ -292,6 +291,15 @@ def test_a_bubblewrap_that_may_not_run_is_passed_over(project, tmp_path, monkeyp
     expected = "landlock" if landlock.version() >= landlock.LEAST_VERSION else "none"
 
     assert project().start().workspaces.isolation == expected
+
+
+async def test_a_sandbox_that_cannot_be_built_is_no_failing_command(project, mounted):
+    shop = project()
+    async with shop.start().lease() as workspace:
+        shop.sh("rm -r .git/objects")
+
+        with pytest.raises(Unavailable, match="The sandbox did not start"):
+            await workspace.run("true", timeout=60)
 
 
 def test_an_unknown_isolation_is_refused(project, monkeypatch):

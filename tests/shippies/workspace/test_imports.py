@@ -58,3 +58,13 @@ async def test_an_active_environment_in_the_hidden_home_is_the_projects(
     monkeypatch.setenv("VIRTUAL_ENV", f"{home}/envs/shop")
 
     assert await shop.start().output("python -c 'import near; print(near.N)'", "model") == "7"
+
+
+async def test_no_bytecode_is_written_in_the_users_environment(project, isolation):
+    shop = project()
+    site = shop.add_venv()
+    (site / "dep.py").touch()
+
+    await shop.start().output("python -c 'import dep'")
+
+    assert not (site / "__pycache__").exists()
