@@ -16,10 +16,10 @@ from shippies.store import Store, state_home
 from shippies.workspace import repository
 from shippies.workspace.contents import Baseline, fill
 from shippies.workspace.extras import arrange
+from shippies.workspace.installation import Installation, copy_environments, venv_place
 from shippies.workspace.interpreter import Interpreter
 from shippies.workspace.lease import Workspace
 from shippies.workspace.repository import OBJECTS, Repository
-from shippies.workspace.installation import Installation, copy_environments, venv_place
 from shippies.workspace.slot import Slot
 from shippies.workspace.surroundings import Surroundings, in_home, link_into_home
 from shippies.workspace.survey import Survey

@@ -19,9 +19,9 @@ from shippies.secrets import Secrets
 from shippies.store import Store
 from shippies.workspace import installation as installer
 from shippies.workspace.builder import Builder
+from shippies.workspace.installation import Installation
 from shippies.workspace.interpreter import Interpreter, find_interpreter
 from shippies.workspace.lease import Workspace
-from shippies.workspace.installation import Installation
 from shippies.workspace.slot import expire, free_slot
 
 Result = TypeVar("Result")
