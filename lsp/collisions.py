@@ -53,9 +53,8 @@ def _at_uses(subject: Subject, new: str, uses: list[Occurrence]) -> Iterator[str
         elif _binds_or_reads(subject, found):
             old = resolver.lookup(subject.name, scope)
             other = resolver.lookup(new, scope)
-            if isinstance(old, Symbol) and isinstance(other, Symbol):
-                if _depth(other, scope) <= _depth(old, scope) and not _is_alias(subject, other):
-                    yield f"{found.place}: {new} is already {_described(subject, other)}."
+            if other and _is_nearer(other, old, scope) and not _is_alias(subject, other):
+                yield f"{found.place}: {new} is already {_described(subject, other)}."
             if scope.is_module and not scope.module.embedded:
                 package = subject.model.layout.module(found.text.path)
                 if child := subject.model.layout.child(package, new):
@@ -105,6 +104,12 @@ def _is_alias(subject: Subject, other: Value) -> bool:
         return False
     sources = (subject.model.resolver.imported(binding, other.module) for binding in other.bindings)
     return all(map(subject.carries, sources))
+
+
+def _is_nearer(other: Value, old: Value | None, scope: Scope) -> bool:
+    if not (isinstance(other, Symbol) and isinstance(old, Symbol)):
+        return False
+    return _depth(other, scope) <= _depth(old, scope)
 
 
 def _depth(symbol: Symbol, scope: Scope) -> int:

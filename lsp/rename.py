@@ -15,8 +15,10 @@ from lsp.servers import Servers
 from lsp.shim import with_keyword_shim, with_member_shim, with_shim
 from lsp.text import Patch, Text
 from lsp.uses.code import import_ends
+from lsp.uses.computed import named_after
 from lsp.uses.doubts import hazards, undecided
-from lsp.uses.find import find_uses, guessed
+from lsp.uses.find import find_uses
+from lsp.uses.guess import can_guess, guessed
 from lsp.uses.subject import Subject, Uses, Verdict
 from shippies.errors import Rejected
 from shippies.plan.types import Rename
@@ -31,11 +33,12 @@ async def rename(step: Rename, subject: Subject, servers: Servers, *, guess: boo
         return Change({})
     uses = await find_uses(subject, servers)
     findings = [*hazards(subject, uses), *undecided(subject, uses)]
-    can_guess = bool({Verdict.MAYBE, Verdict.UNLIKELY} & {*uses.values()} or subject.rivals)
     if guess:
         subject, uses, findings = await guessed(subject, uses, servers)
     change = await to_thread.run_sync(_change, step, subject, new, uses)
-    return replace(change, findings=tuple(findings), can_guess=can_guess and not guess)
+    return replace(
+        change, findings=tuple(findings), can_guess=not guess and can_guess(subject, uses)
+    )
 
 
 def _new_name(step: Rename, subject: Subject) -> str:
@@ -58,8 +61,10 @@ def _change(step: Rename, subject: Subject, new: str, uses: Uses) -> Change:
     for found in sites:
         for edit in _edits(subject, found, new):
             patch.replace(found.text, *edit)
-    for text, start, end, mangled in _mangled(subject, new):
-        patch.replace(text, start, end, mangled)
+    for old, derived in (_mangled(subject, new) | named_after(subject, new)).items():
+        for text in subject.model.project.containing(old):
+            for start in text.find(old):
+                patch.replace(text, start, start + len(old), derived)
     contents = patch.contents()
     if step.shim:
         contents |= _shimmed(subject, new, contents)
@@ -90,10 +95,9 @@ def _edits(subject: Subject, found: Occurrence, new: str) -> Iterator[tuple[int,
         yield *rule.span(1), rule[2] * (len(rule[1]) + count * (len(new) - len(subject.name)))
 
 
-def _mangled(subject: Subject, new: str) -> Iterator[tuple[Text, int, int, str]]:
+def _mangled(subject: Subject, new: str) -> dict[str, str]:
     """Outside its class, `Crate.__kg` is spelled `_Crate__kg`."""
-    project, symbol = subject.model.project, subject.symbol
-    spellings = {}
+    symbol, spellings = subject.symbol, {}
     if subject.is_member and subject.name.startswith("__"):
         prefix = f"_{symbol.scope.names[-1].lstrip('_')}"
         spellings[prefix + subject.name] = prefix + new if new.startswith("__") else new
@@ -101,9 +105,7 @@ def _mangled(subject: Subject, new: str) -> Iterator[tuple[Text, int, int, str]]
         names = [*symbol.body.bindings, *subject.model.classes.fields(symbol.body)]
         for name in (n for n in names if n.startswith("__") and not n.endswith("__")):
             spellings[f"_{subject.name.lstrip('_')}{name}"] = f"_{new.lstrip('_')}{name}"
-    for old, spelling in spellings.items():
-        for text in project.containing(old):
-            yield from ((text, at, at + len(old), spelling) for at in text.find(old))
+    return spellings
 
 
 def _shimmed(subject: Subject, new: str, contents: dict[Text, str]) -> dict[Text, str]:
@@ -139,6 +141,6 @@ def _exporters(subject: Subject) -> Iterator[Text]:
         is_package = path.endswith("__init__.py") and (named or project.mentions(path, "import *"))
         may_list = named and path.endswith(".py") and project.mentions(path, "__all__")
         module = project.module(path) if is_package or may_list else None
-        if module and (is_package or subject.name in (resolver.exports(module) or ())):
-            if subject.carries(resolver.lookup(subject.name, module.scope)):
-                yield module.text
+        offers = module and (is_package or subject.name in (resolver.exports(module) or ()))
+        if module and offers and subject.carries(resolver.lookup(subject.name, module.scope)):
+            yield module.text

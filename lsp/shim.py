@@ -97,7 +97,7 @@ def with_shim(content: str, old: str, new: str, module: str | None = None) -> st
 
 
 def with_member_shim(content: str, symbol: Symbol, new: str) -> str:
-    """`content`, whose lines are still those of `symbol`'s module, with the old name in its class."""
+    """The old name added to its class. `content` has the lines of `symbol`'s module."""
     old, node = symbol.name, symbol.body.node if symbol.body else None
     is_constant = any(isinstance(b.statement, ast.Assign | ast.ClassDef) for b in symbol.bindings)
     if is_constant:

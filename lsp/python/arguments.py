@@ -23,6 +23,11 @@ def by_keyword(function: Scope) -> list[str]:
     return [arg.arg for arg in (*args.args, *args.kwonlyargs)]
 
 
+def accepts_keywords(function: Scope, call: ast.Call) -> bool:
+    given = {keyword.arg for keyword in call.keywords}
+    return bool(signature(function).kwarg) or given <= {None, *by_keyword(function)}
+
+
 def accepts(method: Scope, call: ast.Call) -> bool:
     """Whether a call on an instance could succeed, going by its shape."""
     if decorators(method.node) - KEEP_SIGNATURE:
@@ -32,7 +37,7 @@ def accepts(method: Scope, call: ast.Call) -> bool:
     given = sum(not isinstance(arg, ast.Starred) for arg in call.args)
     if given > len(names) and not args.vararg:
         return False
-    if keywords - {None, *by_keyword(method)} and not args.kwarg:
+    if not accepts_keywords(method, call):
         return False
     spread = None in keywords or given < len(call.args)
     return spread or keywords.issuperset(names[given : max(len(names) - len(args.defaults), 0)])

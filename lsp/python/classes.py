@@ -21,6 +21,13 @@ def decorators(node: ast.AST) -> set[str]:
     return {last_name(d.func if isinstance(d, ast.Call) else d) for d in found}
 
 
+def makes_init(cls: Scope) -> bool:
+    """Whether a decorator gives the class an `__init__` that takes its fields."""
+    calls = (d for d in getattr(cls.node, "decorator_list", ()) if isinstance(d, ast.Call))
+    declined = any(ast.unparse(k) == "init=False" for call in calls for k in call.keywords)
+    return bool(decorators(cls.node) & {"dataclass", "define", "frozen", "s"}) and not declined
+
+
 def self_name(function: Scope) -> str | None:
     """What a method calls its instance or class."""
     node, parent = function.node, function.parent
@@ -39,6 +46,7 @@ def enclosing_class(scope: Scope | None) -> Scope | None:
 class Classes:
     def __init__(self, resolver: Resolver) -> None:
         self.resolver, self.project = resolver, resolver.project
+        self._heirs: dict[Scope, list[Scope]] = {}
         self._fields: dict[Scope, dict[str, list[tuple[Binding, Scope]]]] = {}
 
     def fields(self, cls: Scope) -> dict[str, list[tuple[Binding, Scope]]]:
@@ -93,7 +101,9 @@ class Classes:
         return [cls for cls in self._within(t.path for t in likely) if self.defines(cls, name)]
 
     def heirs(self, cls: Scope) -> list[Scope]:
-        return self.common_heirs([cls], [cls])
+        if cls not in self._heirs:
+            self._heirs[cls] = self.common_heirs([cls], [cls])
+        return self._heirs[cls]
 
     def common_heirs(self, some: list[Scope], others: list[Scope]) -> list[Scope]:
         """The classes that descend from one of `some` and from one of `others`."""

@@ -231,6 +231,9 @@ class Inference:
                 return union(self._hinted(item, scope) for item in items)
             case ast.Subscript(value, inner) if last_name(value) in TRANSPARENT:
                 return self._hinted(inner, scope)
+            case ast.Subscript(value, inner) if last_name(value) in ("type", "Type"):
+                things = self._hinted(inner, scope) or [FOREIGN]
+                return union(self.attribute(thing, "__class__") for thing in things)
             case ast.Subscript(value):
                 return self._hinted(value, scope)
         match self.resolver.resolve(hint, scope):

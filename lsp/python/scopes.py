@@ -58,7 +58,8 @@ class Symbol:
     def body(self) -> Scope | None:
         """The scope of the function or class that it names."""
         nodes = [b.node for b in self.bindings if isinstance(b.node, DEFINITIONS)]
-        return self.module.inner(nodes[-1], self.scope) if nodes else None
+        classes = [node for node in nodes if isinstance(node, ast.ClassDef)]
+        return self.module.inner((classes or nodes)[-1], self.scope) if nodes else None
 
     @property
     def place(self) -> str:

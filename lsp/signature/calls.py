@@ -12,7 +12,8 @@ from lsp.python.scopes import Scope, Symbol
 from lsp.servers import Servers
 from lsp.uses.code import call_of
 from lsp.uses.doubts import undecided
-from lsp.uses.find import aliases, find_uses, guessed
+from lsp.uses.find import aliases, find_uses
+from lsp.uses.guess import guessed
 from lsp.uses.subject import Subject, Verdict
 from shippies.tree import Finding
 

@@ -18,9 +18,9 @@ def on_receiver(
     """`call` is the call of the attribute, if it is called."""
     if not (subject.is_member or subject.is_global):
         return Verdict.NO
-    if subject.name.startswith("__") and not subject.name.endswith("__"):
-        if cls := enclosing_class(scope):
-            return Verdict.of(Symbol(cls, subject.name) in subject.symbols)
+    is_private = subject.name.startswith("__") and not subject.name.endswith("__")
+    if is_private and (cls := enclosing_class(scope)):
+        return Verdict.of(Symbol(cls, subject.name) in subject.symbols)
     things = subject.model.inference.of(receiver, scope)
     verdicts = {on_thing(subject, thing) for thing in things or ()}
     if verdicts and None not in verdicts:
@@ -42,22 +42,37 @@ def on_thing(subject: Subject, thing: Thing) -> Verdict | None:
             )
         case Instance(cls, skip):
             return _on_class(subject, cls, skip)
-    return _on_class(subject, thing, 0) if thing.is_class else Verdict.NO
+    if thing.is_class:
+        return _on_class(subject, thing, 0)
+    # A decorator may have made anything of a function.
+    for decorator in getattr(thing.node, "decorator_list", ())[:1]:
+        wrappers = subject.model.inference.of(decorator, thing.parent or thing) or ()
+        classes = [
+            wrapper for wrapper in wrappers if isinstance(wrapper, Scope) and wrapper.is_class
+        ]
+        return _on_class(subject, classes[0], 0) if classes else None
+    return Verdict.NO
 
 
 def on_unknown(subject: Subject, scope: Scope | None, call: ast.Call | None = None) -> Verdict:
-    called = call is not None
+    name = subject.name
     if subject.is_global:
-        if not (subject.holders or subject.model.libraries.define(subject.name, called=called)):
-            return Verdict.MAYBE
-        return Verdict.MAYBE if scope and _passes_its_module(subject, scope) else Verdict.UNLIKELY
+        is_copy = any(
+            isinstance(b.value, ast.Attribute) and b.value.attr == name
+            for b in subject.symbol.bindings
+        )
+        is_shared = (
+            is_copy or subject.holders or subject.model.libraries.define(name, called=bool(call))
+        )
+        is_likely = not is_shared or (scope and _passes_its_module(subject, scope))
+        return Verdict.MAYBE if is_likely else Verdict.UNLIKELY
     if call and not any(fits(symbol, call) for symbol in subject.symbols):
         return Verdict.YES if is_unique(subject) else Verdict.NO
     return Verdict.YES if is_unique(subject, call) else Verdict.MAYBE
 
 
 def is_unique(subject: Subject, call: ast.Call | None = None) -> bool:
-    """Whether nothing else, in the project or its libraries, has an attribute that could be meant."""
+    """Whether no other attribute, in the project or its libraries, could be meant."""
     if any(not call or fits(Symbol(cls, subject.name), call) for cls in subject.rivals):
         return False
     return not (

@@ -2,11 +2,13 @@
 
 import ast
 
+from lsp.python.embedded import last_name
 from lsp.python.occurrences import Occurrence
 from lsp.python.scopes import Binding, Symbol
 from lsp.uses.attributes import on_receiver
-from lsp.uses.keywords import on_keyword
-from lsp.uses.mentions import by_context, by_qualifier
+from lsp.uses.dotted import by_qualifier
+from lsp.uses.keywords import is_spread_later, on_keyword
+from lsp.uses.mentions import by_context
 from lsp.uses.subject import Subject, Verdict
 
 
@@ -21,6 +23,10 @@ def in_code(subject: Subject, found: Occurrence) -> Verdict:
             verdict = on_receiver(subject, receiver, scope, call)
             return Verdict.UNLIKELY if verdict is Verdict.MAYBE and _is_sketch(found) else verdict
         case ast.keyword() if isinstance(found.parent, ast.Call):
+            if last_name(found.parent.func) in ("dict", "update") and is_spread_later(
+                subject, found
+            ):
+                return Verdict.MAYBE
             return on_keyword(subject, found.parent, scope)
         case ast.MatchClass(cls):
             return on_receiver(subject, cls, scope)

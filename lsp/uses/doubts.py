@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from lsp.python.occurrences import Occurrence
-from lsp.uses.strings import computed_names
+from lsp.uses.computed import computed_names
 from lsp.uses.subject import Subject, Uses, Verdict
 from shippies.errors import Rejected
 from shippies.tree import Finding

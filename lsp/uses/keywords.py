@@ -1,66 +1,72 @@
 """Whether the keyword in `f(NAME=...)` is the subject: a parameter, or a field."""
 
 import ast
+from collections.abc import Iterator
 
-from lsp.python.arguments import by_keyword, signature
-from lsp.python.classes import decorators
+from lsp.python.arguments import accepts_keywords, by_keyword, signature
+from lsp.python.classes import makes_init
 from lsp.python.embedded import last_name
 from lsp.python.infer import Instance, Thing
-from lsp.python.resolve import External
+from lsp.python.occurrences import Occurrence
 from lsp.python.scopes import Scope, Symbol
-from lsp.uses.attributes import is_unique, on_receiver
+from lsp.uses.attributes import on_receiver
 from lsp.uses.subject import Subject, Verdict
 
-COPIERS = ("replace", "evolve")
 CONSTRUCTORS = ("__init__", "__new__")
+ON_FIRST_ARGUMENT = ("replace", "evolve", "multiple")
+"""Their keywords name attributes of their first argument."""
+STAND_INS = ("Mock", "MagicMock", "AsyncMock", "SimpleNamespace")
+FORWARDERS = (
+    *("partial", "partialmethod", "submit", "to_thread", "addCleanup", "callback"),
+    *("raises", "warns", "assertRaises", "assertRaisesRegex", "assertWarns"),
+)
+"""They pass their keywords on to the callable that they are given."""
+DEEPEST = 5
+"""How many times `**kwargs` is followed from one function into the next."""
 
 
 def on_keyword(subject: Subject, call: ast.Call, scope: Scope, depth: int = 0) -> Verdict:
-    if not (subject.is_parameter or subject.is_member):
-        return Verdict.NO
-    inference, name = subject.model.inference, last_name(call.func)
-    if subject.is_member and name in COPIERS and call.args:
+    name, inference = last_name(call.func), subject.model.inference
+    if name in ON_FIRST_ARGUMENT and call.args and not subject.is_parameter:
         return on_receiver(subject, call.args[0], scope)
+    if not (subject.is_parameter or subject.is_member):
+        # `override_settings(NAME=1)`
+        is_setting = subject.name.isupper() and ("setting" in name or "config" in name)
+        return Verdict.MAYBE if is_setting else Verdict.NO
     if subject.is_member and name == "_replace" and isinstance(call.func, ast.Attribute):
         return on_receiver(subject, call.func.value, scope)
-    callees = inference.of(call.func, scope)
-    verdict = Verdict.agreed({_taken_by(subject, c, depth) for c in callees}) if callees else None
-    if verdict is Verdict.YES:
-        return verdict
-    if not any(isinstance(c, Scope) and subject.name in c.bindings for c in callees or ()):
-        # `partial(f, NAME=1)` and its kind pass their keywords to the callable they are given.
-        for argument in call.args:
-            given = [
-                thing for thing in inference.of(argument, scope) or () if isinstance(thing, Scope)
-            ]
-            if given and all(_taken_by(subject, thing, depth) is Verdict.YES for thing in given):
-                return Verdict.YES if name in FORWARDERS else Verdict.MAYBE
-    return verdict or _on_unknown(subject, call, scope)
+    if subject.is_member and name in STAND_INS:
+        return Verdict.UNLIKELY
+    callees = inference.of(call.func, scope) or frozenset()
+    verdicts = {_taken_by(subject, callee, depth) for callee in callees}
+    is_named = any(isinstance(c, Scope) and subject.name in c.bindings for c in callees)
+    if Verdict.YES not in verdicts and not is_named:
+        given = (thing for argument in call.args for thing in inference.of(argument, scope) or ())
+        if any(isinstance(g, Scope) and _taken_by(subject, g, depth) is Verdict.YES for g in given):
+            return Verdict.YES if name in FORWARDERS else Verdict.MAYBE
+    return Verdict.agreed(verdicts) if verdicts else _on_unknown(subject, call, scope)
 
 
-FORWARDERS = (
-    "partial",
-    "partialmethod",
-    "raises",
-    "warns",
-    "assertRaises",
-    "assertRaisesRegex",
-    "submit",
-    "to_thread",
-    "addCleanup",
-    "callback",
-)
+def is_spread_later(subject: Subject, found: Occurrence) -> bool:
+    """Whether a key may end up in a `**` that is given to the subject, in the same scope."""
+    if not (subject.is_parameter or subject.is_member) or found.scope.module.embedded:
+        return False
+    calls = (call for call, spread in _spreading(found.scope) if spread or call in found.chain)
+    return any(on_keyword(subject, call, found.scope) is Verdict.YES for call in calls)
+
+
+def _spreading(scope: Scope) -> Iterator[tuple[ast.Call, str]]:
+    """Each call with a `**`, and the name of what it spreads."""
+    start, end = (0, None) if scope.is_module else scope.module.span(scope.node)
+    for node in ast.walk(scope.node) if "**" in scope.module.text.content[start:end] else ():
+        if isinstance(node, ast.Call):
+            yield from ((node, last_name(k.value)) for k in node.keywords if not k.arg)
 
 
 def _taken_by(subject: Subject, callee: Thing, depth: int) -> Verdict:
-    classes = subject.model.classes
-    if isinstance(callee, External):
-        return Verdict.NO
     if isinstance(callee, Instance):
-        method = classes.attribute(callee.cls, "__call__")
-        return (
-            _taken_by(subject, method.body, depth) if method and method.body else Verdict.UNLIKELY
-        )
+        method = subject.model.classes.attribute(callee.cls, "__call__")
+        return _taken_by(subject, method.body, depth) if method and method.body else Verdict.NO
     if not isinstance(callee, Scope):
         return Verdict.NO
     if callee.is_class:
@@ -68,63 +74,77 @@ def _taken_by(subject: Subject, callee: Thing, depth: int) -> Verdict:
     if subject.name in by_keyword(callee):
         return Verdict.of(Symbol(callee, subject.name) in subject.symbols)
     rest = signature(callee).kwarg
-    if not rest or depth > 4:
+    if not rest or depth == DEEPEST:
         return Verdict.NO
-    calls = (node for node in ast.walk(callee.node) if isinstance(node, ast.Call))
-    onward = (
-        c for c in calls if any(not k.arg and last_name(k.value) == rest.arg for k in c.keywords)
-    )
+    onward = (call for call, spread in _spreading(callee) if spread == rest.arg)
     verdicts = {on_keyword(subject, call, callee, depth + 1) for call in onward}
     ranked = (Verdict.YES, Verdict.MAYBE, Verdict.UNLIKELY)
     return next((verdict for verdict in ranked if verdict in verdicts), Verdict.NO)
 
 
 def _constructs(subject: Subject, cls: Scope, depth: int) -> Verdict:
+    """A keyword that no constructor names sets the field, as in a dataclass or a model."""
     classes = subject.model.classes
-    field = classes.attribute(cls, subject.name)
-    is_ours = subject.carries(field) and not subject.is_definition
+    is_field = subject.carries(classes.attribute(cls, subject.name)) and not subject.functions
     for ancestor in classes.line(cls):
-        methods = filter(None, (Symbol(ancestor, name).body for name in CONSTRUCTORS))
-        if verdicts := {
-            (_taken_by(subject, m, depth), subject.name in m.bindings) for m in methods
-        }:
-            if any(verdict is Verdict.YES for verdict, _ in verdicts):
+        methods = list(filter(None, (Symbol(ancestor, name).body for name in CONSTRUCTORS)))
+        if not methods and makes_init(ancestor):
+            break
+        if verdicts := {_taken_by(subject, method, depth) for method in methods}:
+            if Verdict.YES in verdicts:
                 return Verdict.YES
-            if any(is_named for _, is_named in verdicts):
-                return Verdict.NO
-            if not is_ours:
-                return Verdict.agreed({verdict for verdict, _ in verdicts})
-            break
-        if is_ours and decorators(ancestor.node):
-            break
-    return Verdict.of(is_ours)
+            if is_field and not _is_named_above(subject, classes.line(ancestor)):
+                break
+            return Verdict.agreed(verdicts)
+    return Verdict.of(is_field)
+
+
+def _is_named_above(subject: Subject, line: list[Scope]) -> bool:
+    methods = (Symbol(cls, name).body for cls in line for name in CONSTRUCTORS)
+    return any(method and subject.name in by_keyword(method) for method in methods)
 
 
 def _on_unknown(subject: Subject, call: ast.Call, scope: Scope) -> Verdict:
-    callee = call.func
     if subject.is_member:
-        if subject.is_definition:
+        return Verdict.NO if subject.functions else _field_on_unknown(subject, call.func, scope)
+    owner, callee = subject.owner, call.func
+    if isinstance(callee, ast.Attribute) and callee.attr == owner.name:
+        is_constructor = owner.name in CONSTRUCTORS
+        if is_constructor and subject.model.inference.of(callee.value, scope):
             return Verdict.NO
-        # `Crate.objects.filter(NAME=1)`
-        while isinstance(callee, ast.Attribute | ast.Call):
-            callee = callee.value if isinstance(callee, ast.Attribute) else callee.func
-            for thing in subject.model.inference.of(callee, scope) or ():
-                is_class = isinstance(thing, Scope) and thing.is_class
-                if (
-                    isinstance(thing, Scope)
-                    and is_class
-                    and _constructs(subject, thing, 0) is Verdict.YES
-                ):
-                    return Verdict.MAYBE
+        verdict = on_receiver(owner, callee.value, scope, call)
+        if verdict is not Verdict.MAYBE:
+            return verdict
+        return Verdict.YES if _is_only_taker(subject, call) and owner.is_compound else verdict
+    if isinstance(callee, ast.Attribute) and owner.name not in CONSTRUCTORS:
+        return Verdict.NO
+    # A callback, or a class held in a variable: only the keywords can tell.
+    if not any(accepts_keywords(symbol.scope, call) for symbol in subject.symbols):
+        return Verdict.NO
+    if not _is_only_taker(subject, call):
         return Verdict.UNLIKELY
-    owner = subject.owner
-    if isinstance(callee, ast.Attribute):
-        if callee.attr != owner.name:
-            return Verdict.UNLIKELY
-        if owner.is_member and owner.name not in CONSTRUCTORS and is_unique(owner, call):
-            return Verdict.YES
-        return on_receiver(owner, callee.value, scope, call)
-    # A callback, or a class held in a variable. It is ours if nothing else takes this keyword.
-    taken = (o.scope for o in subject.occurrences if isinstance(o.node, ast.arg))
-    shared = any(Symbol(function, subject.name) not in subject.symbols for function in taken)
-    return Verdict.UNLIKELY if shared else Verdict.MAYBE
+    named = {keyword.arg for keyword in call.keywords} & {*by_keyword(subject.symbol.scope)}
+    if len(named) > 2:
+        return Verdict.YES
+    return Verdict.UNLIKELY if isinstance(callee, ast.Attribute) else Verdict.MAYBE
+
+
+def _is_only_taker(subject: Subject, call: ast.Call) -> bool:
+    """Whether no other function of the project names this keyword and takes the call's others."""
+    takers = (
+        o.scope for o in subject.occurrences if o.kind == "code" and isinstance(o.node, ast.arg)
+    )
+    others = (taker for taker in takers if Symbol(taker, subject.name) not in subject.symbols)
+    return not any(accepts_keywords(other, call) for other in others)
+
+
+def _field_on_unknown(subject: Subject, callee: ast.expr, scope: Scope) -> Verdict:
+    """`Crate.objects.filter(NAME=1)` starts from the class."""
+    while isinstance(callee, ast.Attribute | ast.Call):
+        callee = callee.value if isinstance(callee, ast.Attribute) else callee.func
+        things = subject.model.inference.of(callee, scope) or ()
+        classes = (thing for thing in things if isinstance(thing, Scope) and thing.is_class)
+        if any(_constructs(subject, cls, DEEPEST) is Verdict.YES for cls in classes):
+            return Verdict.MAYBE
+    is_set_by_keyword = _constructs(subject, subject.symbol.scope, DEEPEST) is Verdict.YES
+    return Verdict.UNLIKELY if is_set_by_keyword else Verdict.NO

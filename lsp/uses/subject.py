@@ -26,6 +26,7 @@ RECORDS = (
     "Enum",
     "add_argument",
     "add_option",
+    "annotate",
 )
 """Calls that make an attribute of a keyword or a string."""
 
@@ -59,6 +60,16 @@ class Model:
         self.classes = Classes(self.resolver)
         self.inference = Inference(self.classes)
         self.libraries = Libraries(project, root)
+
+
+def mirrored(model: Model, symbol: Symbol) -> list[Value]:
+    """What a module offers again under the same name: `f = other.f`, or `f = wrap(other.f)`."""
+    if not symbol.scope.is_module or len(symbol.bindings) != 1:
+        return []
+    value = symbol.bindings[0].value
+    parts = value.args if isinstance(value, ast.Call) else [value]
+    same = (p for p in parts if isinstance(p, ast.Attribute) and p.attr == symbol.name)
+    return [found for part in same if (found := model.resolver.reference(part, symbol.scope))]
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,6 +106,30 @@ class Subject:
         name = self.name
         return "_" in name or (name[1:] != name[1:].lower() and name != name.upper())
 
+    @property
+    def home(self) -> str:
+        """The last name of the class or module that holds it."""
+        module = self.model.layout.name(self.symbol.module.path)
+        return [*module.split("."), *self.symbol.scope.names][-1]
+
+    @property
+    def is_typed_key(self) -> bool:
+        bases = self.model.classes.foreign_bases(self.symbol.scope) if self.is_member else []
+        return any(base.endswith(".TypedDict") for base in bases)
+
+    @cached_property
+    def has_namesake(self) -> bool:
+        """Whether the project defines something else under this name, locals aside."""
+
+        def defines(found: Occurrence) -> bool:
+            is_set = isinstance(found.node, ast.Name) and isinstance(found.node.ctx, ast.Store)
+            is_shared = found.scope.is_module or found.scope.is_class
+            return isinstance(found.node, (ast.arg, *DEFINITIONS)) or (is_set and is_shared)
+
+        code = (o for o in self.occurrences if o.kind == "code" and not o.scope.module.embedded)
+        meant = (self.model.resolver.lookup(self.name, o.scope) for o in code if defines(o))
+        return not all(map(self.carries, meant))
+
     @cached_property
     def occurrences(self) -> list[Occurrence]:
         return list(occurrences(self.model.project, self.name))
@@ -116,7 +151,10 @@ class Subject:
             o for o in self.occurrences if o.kind == "string" or isinstance(o.node, ast.keyword)
         )
         calls = (node for o in words for node in o.chain[-4:] if isinstance(node, ast.Call))
-        return any(last_name(call.func) in RECORDS for call in calls)
+        is_option = "_" in self.name and self.model.project.containing(
+            "--" + self.name.replace("_", "-")
+        )
+        return bool(is_option) or any(last_name(call.func) in RECORDS for call in calls)
 
     @cached_property
     def owner(self) -> "Subject":
@@ -148,8 +186,7 @@ class Subject:
     @cached_property
     def is_reflected(self) -> bool:
         """Whether some code looks a computed name up on its module or class."""
-        project, symbol = self.model.project, self.symbol
-        owner = (symbol.scope.names or self.model.layout.name(symbol.module.path).split("."))[-1]
+        project, owner = self.model.project, self.home
         lookup = re.compile(
             rb"getattr\((?:[\w.]*\.)?%s(?:\(\))?, *[^\"' ]" % re.escape(owner.encode())
         )
@@ -160,6 +197,7 @@ class Subject:
         package, slash, _ = module.path.rpartition("/__init__.py")
         return (
             bool(slash)
+            and not module.embedded
             and self.is_global
             and self.symbol.module.path.startswith(f"{package}/")
             and "__getattr__" in module.scope.bindings
@@ -177,6 +215,10 @@ class Subject:
             return True
         if self.is_fixture and any(isinstance(b.node, ast.arg) for b in value.bindings):
             return self.carries(self.model.inference.fixture(value), (*seen, value))
+        if self.is_global and any(
+            self.carries(m, (*seen, value)) for m in mirrored(self.model, value)
+        ):
+            return True
         # Beside another import or a definition, the local name is not ours to change.
         fixed = [
             b for b in value.bindings if isinstance(b.node, (ast.alias, ast.arg, *DEFINITIONS))

@@ -1,0 +1,174 @@
+"""Whether a string that is the name and nothing else stands for the subject, or is data."""
+
+import ast
+import re
+
+from lsp.python.classes import enclosing_class
+from lsp.python.embedded import last_name
+from lsp.python.infer import only
+from lsp.python.occurrences import Occurrence
+from lsp.python.scopes import Scope, Symbol
+from lsp.uses.attributes import on_receiver, on_unknown
+from lsp.uses.keywords import is_spread_later, on_keyword
+from lsp.uses.subject import Subject, Verdict
+
+REFLECTION = re.compile(r"(__)?(get|has|set|del)attr(ibute)?(__)?|object|spy")
+SELF_NAMING = re.compile(r"TypeVar\w*|ParamSpec|NewType|[nN]amed[tT]uple|TypedDict|\w*Enum|type")
+COMPUTED = re.compile(
+    r"""\b(?:get|has|set)attr\((?:[^,()]|\([^()]*\))+,\s*+(?!["']\w+["']\s*[,)])"""
+    r"|\b(?:globals|vars|locals)\(|__dict__|__getattr__|attrgetter|methodcaller"
+    r"|\.__name__ (?:[=!]=|in|not)"
+)
+"""Code that makes an attribute of a string which is not written in place, or the reverse."""
+
+
+def bare_string(subject: Subject, found: Occurrence) -> Verdict:
+    assigned = assigned_to(found)
+    if any(last_name(getattr(node, "value", None)) == "Literal" for node in found.chain[-3:-1]):
+        return Verdict.NO
+    if assigned == "__all__":
+        return exported(subject, found)
+    if assigned in ("__slots__", "__match_args__"):
+        slot = subject.model.classes.attribute(found.scope, subject.name)
+        return Verdict.of(subject.carries(slot))
+    if verdict := _by_position(subject, found) or in_own_decorator(subject, found):
+        return verdict
+    if assigned != subject.name and is_spread_later(subject, found):
+        return Verdict.MAYBE
+    if subject.is_parameter:
+        return Verdict.UNLIKELY
+    if not (subject.is_global or subject.is_member) or assigned == subject.name:
+        return Verdict.NO
+    if subject.is_served_by(found.scope.module) or _among_siblings(subject, found):
+        return Verdict.YES
+    nearest = subject.model.resolver.lookup(subject.name, found.scope.module.scope)
+    if subject.is_global and isinstance(nearest, Symbol) and not subject.carries(nearest):
+        return Verdict.NO
+    return Verdict.MAYBE if _may_be_looked_up(subject, found) else Verdict.UNLIKELY
+
+
+def assigned_to(found: Occurrence) -> str:
+    """The variable that the string's statement sets or extends."""
+    match next((node for node in found.chain[::-1] if isinstance(node, ast.stmt)), None):
+        case ast.Assign([target, *_]) | ast.AugAssign(target) | ast.AnnAssign(target):
+            return last_name(target)
+        case ast.Expr(ast.Call(ast.Attribute(ast.Name("__all__")))):
+            return "__all__"
+    return ""
+
+
+def exported(subject: Subject, found: Occurrence) -> Verdict:
+    """For an entry of `__all__`."""
+    module = found.scope.module
+    value = subject.model.resolver.lookup(subject.name, module.scope)
+    return Verdict.of(subject.carries(value) if value else subject.is_served_by(module))
+
+
+def in_own_decorator(subject: Subject, found: Occurrence) -> Verdict | None:
+    """A decorator names the parameters of its function by strings."""
+    for node, decorator in zip(found.chain, found.chain[1:], strict=False):
+        if decorator not in getattr(node, "decorator_list", ()):
+            continue
+        function = found.scope.module.inner(node, found.scope)
+        if not subject.is_parameter or Symbol(function, subject.name) not in subject.symbols:
+            return None
+        if isinstance(decorator, ast.Call) and last_name(decorator.func) == "parametrize":
+            return Verdict.of(any(names in found.chain for names in decorator.args[:1]))
+        value = str(getattr(found.node, "value", ""))
+        if value == subject.name:
+            return Verdict.YES
+        return Verdict.MAYBE if value.count(" ") < 2 else Verdict.NO
+    return None
+
+
+def _by_position(subject: Subject, found: Occurrence) -> Verdict | None:
+    """Where the code around the string says what it is for."""
+    match found.chain[-4:-1]:
+        case (*_, ast.Call() as call):
+            return _as_argument(subject, found, call)
+        case (*_, ast.Subscript(mapping)):
+            return _as_key(subject, mapping, found.scope)
+        case (*_, ast.Compare(left, _, others)):
+            verdicts = (_compared_to(subject, side, found.scope) for side in (left, *others))
+            return next(filter(None, verdicts), None)
+        case (ast.Call() as call, ast.keyword(None), ast.Dict(keys)) if found.node in keys:
+            return on_keyword(subject, call, found.scope)
+    return None
+
+
+def _as_argument(subject: Subject, found: Occurrence, call: ast.Call) -> Verdict | None:
+    function, scope, is_first = last_name(call.func), found.scope, call.args[:1] == [found.node]
+    receiver = call.func.value if isinstance(call.func, ast.Attribute) else None
+    if REFLECTION.fullmatch(function) and call.args[1:2] == [found.node]:
+        return on_receiver(subject, call.args[0], scope)
+    if REFLECTION.fullmatch(function) and is_first and receiver:
+        return on_receiver(subject, receiver, scope)
+    if function in ("get", "pop", "setdefault") and is_first and receiver:
+        return _as_key(subject, receiver, scope)
+    if function in ("attrgetter", "methodcaller") and subject.is_member:
+        return on_unknown(subject, scope)
+    if SELF_NAMING.fullmatch(function) and is_first and assigned_to(found) == subject.name:
+        return Verdict.of(subject.carries(subject.model.resolver.lookup(subject.name, scope)))
+    if function in ("usefixtures", "getfixturevalue"):
+        return Verdict.of(subject.is_fixture)
+    return None
+
+
+def _as_key(subject: Subject, mapping: ast.expr, scope: Scope) -> Verdict | None:
+    match mapping:
+        case ast.Attribute(owner, "__dict__") | ast.Call(ast.Name("vars"), [owner]):
+            return on_receiver(subject, owner, scope)
+        case ast.Call(ast.Name("globals" | "locals" as which)):
+            scope = scope.module.scope if which == "globals" else scope
+            return Verdict.of(subject.carries(subject.model.resolver.lookup(subject.name, scope)))
+        case ast.Attribute(ast.Name("os"), "environ"):
+            return Verdict.NO
+    return on_receiver(subject, mapping, scope) if subject.is_typed_key else None
+
+
+def _compared_to(subject: Subject, other: ast.expr, scope: Scope) -> Verdict | None:
+    """`weigh.__name__ == "weigh"`, or `"weigh" in dir(scale)`."""
+    match other:
+        case ast.Attribute(owner, "__name__" | "__qualname__") if subject.symbol.body:
+            things = subject.model.inference.of(owner, scope)
+            if things:
+                return Verdict.YES if things == only(subject.symbol.body) else None
+            return Verdict.MAYBE if subject.has_namesake else Verdict.YES
+        case ast.Attribute(owner, "__dict__" | "__all__"):
+            return on_receiver(subject, owner, scope)
+        case ast.Call(ast.Name("dir" | "vars"), [owner]):
+            return on_receiver(subject, owner, scope)
+    return None
+
+
+def _among_siblings(subject: Subject, found: Occurrence) -> bool:
+    """In a collection whose other strings all name what is defined beside the subject."""
+    items = (item for item in getattr(found.parent, "elts", ()) if item is not found.node)
+    names, scope = [str(getattr(item, "value", "")) for item in items], subject.symbol.scope
+    if not (names and subject.is_compound):
+        return False
+    if enclosing_class(found.scope) is scope:
+        return all(subject.model.classes.attribute(scope, name) for name in names)
+    defined = subject.is_definition and all(Symbol(scope, name).body for name in names)
+    return defined and len(names) >= 2 and not subject.has_namesake
+
+
+def _may_be_looked_up(subject: Subject, found: Occurrence) -> bool:
+    """Whether anything is in sight that would make an attribute of the string."""
+    scope, parent = found.scope, found.parent
+    is_key = isinstance(parent, ast.Subscript) or found.node in getattr(parent, "keys", ())
+    if scope.module.embedded:
+        return False
+    if subject.is_typed_key:
+        return is_key
+    if subject.is_definition and subject.is_compound and not is_key and not subject.has_namesake:
+        return True
+    code = scope.module.text.content if scope.is_module else scope.module.code(scope.node)
+    if (not scope.is_module or _is_in_sight(subject, scope)) and COMPUTED.search(code):
+        return not is_key or subject.is_compound
+    return not is_key and subject.is_reflected
+
+
+def _is_in_sight(subject: Subject, scope: Scope) -> bool:
+    """Whether a module holds the subject, or names the class or module that does."""
+    return scope.module is subject.symbol.module or bool(scope.module.text.find(subject.home))

@@ -1,0 +1,104 @@
+"""Whether a name in plain text is the subject, going by the names that lead up to it."""
+
+import re
+
+from lsp.python.infer import Instance
+from lsp.python.layout import ModuleRef
+from lsp.python.occurrences import Occurrence
+from lsp.python.resolve import Value
+from lsp.python.scopes import Scope, Symbol
+from lsp.uses.subject import Subject, Verdict
+
+MODULE = re.compile(r"(?:\.\. +(?:py:)?(?:current|auto)?module::|\{currentmodule\}) *([\w.]+)")
+CLASS = re.compile(r"\.\. +(?:py:|auto)?(?:class|exception):: *([\w.]+)")
+FILE_END = re.compile(r"[/-]\w|\.(?:pyi?|rst|md|txt|html|json|toml|ya?ml)\b")
+
+
+def by_path(subject: Subject, found: Occurrence) -> Verdict | None:
+    """For a full dotted name, as in `mock.patch` or an entry point. None if it is not one."""
+    if in_file_name(found):
+        return Verdict.NO
+    parts = [*found.qualifier, subject.name]
+    values = subject.model.resolver.dotted(".".join(parts), found.text.path)
+    if len(parts) < 2 or len(values) < len(parts) - 1:
+        return None
+    return Verdict.NO if _is_module(subject, found) else _on_owner(subject, values[len(parts) - 2])
+
+
+def by_qualifier(subject: Subject, found: Occurrence) -> Verdict | None:
+    """For a dotted name that may also start from the names in scope, or halfway."""
+    if not found.qualifier:
+        return None
+    if verdict := by_path(subject, found):
+        return verdict
+    resolver, (head, *rest) = subject.model.resolver, found.qualifier
+    starts = [resolver.lookup(head, found.scope)] if found.module else []
+    starts += [resolver.member(context, head) for context in contexts(subject, found)]
+    for start in filter(None, [*starts, resolver.conventional(head, found.text.path)]):
+        values = resolver.members(start, rest)
+        if len(values) > len(rest) and (verdict := _on_owner(subject, values[-1])):
+            return verdict
+    return _by_ending(subject, found.qualifier)
+
+
+def by_import(subject: Subject, found: Occurrence, code: str) -> Verdict | None:
+    """For Python that is quoted in a script or a string, and imports the name there."""
+    is_code = re.search(r"import \(?[\w ,]*$|@$", found.before) or found.after[:1] in "(.),"
+    if found.qualifier or not (subject.is_global and is_code):
+        return None
+    for source in re.findall(rf"from ([\w.]+) import \(?[\w\s,]*?\b{subject.name}\b", code):
+        if values := subject.model.resolver.dotted(f"{source}.{subject.name}", found.text.path):
+            return Verdict.of(subject.carries(values[-1]))
+    return None
+
+
+def contexts(subject: Subject, found: Occurrence) -> list[Value]:
+    """The class and the module that the Sphinx directives above a place have made current."""
+    if found.text.path.endswith(".py"):
+        return []
+    resolver, above = subject.model.resolver, found.text.content[: found.start]
+    named = (resolver.layout.find(name) for name in MODULE.findall(above)[-1:])
+    current: list[Value] = [module for module in named if module]
+    for dotted in CLASS.findall(above)[-1:]:
+        parts = dotted.split(".")
+        paths = [resolver.dotted(dotted), *(resolver.members(m, parts)[1:] for m in current)]
+        current[:0] = [path[-1] for path in paths if len(path) == len(parts)][:1]
+    return current
+
+
+def in_file_name(found: Occurrence) -> bool:
+    """Part of a path, an address or a command's option."""
+    lead = found.text.content[max(found.dotted[0] - 2, 0) : found.dotted[0]]
+    return bool(re.search(r"\w[/#-]$|//$|--$", lead) or FILE_END.match(found.after))
+
+
+def _by_ending(subject: Subject, qualifier: list[str]) -> Verdict | None:
+    written = ".".join(["", *qualifier])
+    for symbol in subject.symbols:
+        module = subject.model.layout.name(symbol.module.path)
+        if symbol.scope.names[-1:] == qualifier[-1:] or f".{module}".endswith(written):
+            return Verdict.of(subject.is_global or bool(symbol.scope.names[-1:] == qualifier[-1:]))
+    return Verdict.NO if any(cls.names[-1] == qualifier[-1] for cls in subject.rivals) else None
+
+
+def _on_owner(subject: Subject, owner: Value) -> Verdict | None:
+    model = subject.model
+    match model.resolver.follow(owner):
+        case Symbol() as symbol:
+            things = model.inference.value(symbol) or ()
+            scopes = (thing.cls if isinstance(thing, Instance) else thing for thing in things)
+            classes = (scope for scope in scopes if isinstance(scope, Scope) and scope.is_class)
+            members = filter(None, (model.classes.attribute(cls, subject.name) for cls in classes))
+            return next((Verdict.of(subject.carries(member)) for member in members), None)
+        case ModuleRef() as module:
+            member = model.resolver.member(module, subject.name)
+            return Verdict.of(subject.carries(member)) if member else None
+    return Verdict.NO
+
+
+def _is_module(subject: Subject, found: Occurrence) -> bool:
+    """In `yard.stow.stow`, and in `automodule:: yard.stow`, the first `stow` is the module."""
+    lead = found.before[: found.dotted[0] - found.start]
+    wants_module = found.dotted[1] > found.end or re.search(r"mod|from |import|-m ", lead)
+    dotted = ".".join([*found.qualifier, subject.name])
+    return bool(wants_module and subject.model.layout.find(dotted, found.text.path))
