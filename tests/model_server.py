@@ -46,7 +46,7 @@ class Request:
     @property
     def cap(self):
         names = ("max_tokens", "max_completion_tokens", "max_output_tokens")
-        return next(self.body[name] for name in names if name in self.body)
+        return next((self.body[name] for name in names if name in self.body), sys.maxsize)
 
 
 @dataclass
