@@ -84,3 +84,12 @@ def is_comment(node: SgNode) -> bool:
 def parts(node: SgNode) -> list[SgNode]:
     """A node's children, less punctuation and comments."""
     return [c for c in node.named_children() if not is_comment(c) and c.text().strip() != "\\"]
+
+
+def covering(node: SgNode, start: int, end: int) -> SgNode:
+    """The smallest named node that holds this span."""
+    for child in node.named_children():
+        first, last = span(child)
+        if first <= start and end <= last:
+            return covering(child, start, end)
+    return node

@@ -1,0 +1,37 @@
+"""Which imports a rewrite may have left unused, and which of those other modules rely on."""
+
+import posixpath
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection
+
+from shippies.tree import Tree
+
+NAME = re.compile(r"(?<![\w.])[^\W\d]\w*\b(?!=[^=])")
+IMPORTED = r"import[ \t]+(\((?:#.*|[^)])*|(?:.*\\\r?\n)*.*)"
+
+
+def orphans(before: str, after: str, whole: str) -> set[str]:
+    """Names that `whole` imports, and that `after` mentions less often than `before`."""
+    imported = set(re.findall(r"\w+", " ".join(re.findall(IMPORTED, whole))))
+    lost = Counter(NAME.findall(before)) - Counter(NAME.findall(after))
+    return imported & lost.keys()
+
+
+def borrowed(tree: Tree, names: Collection[str]) -> dict[str, set[str]]:
+    """Which of `names` the repository takes from a module, by the module's own last name."""
+    words = "|".join(names)
+    found = defaultdict(set)
+    for data in tree.read_many(path for path in tree.paths if path.endswith(".py")).values():
+        if not any(name.encode() in data for name in names):
+            continue
+        text = data.decode(errors="replace")
+        for module, listed in re.findall(rf"from [\w.]*?(\w+) +{IMPORTED}", text):
+            found[module].update(re.findall(rf"\b(?:{words})\b", listed))
+        for module, name in re.findall(rf"\b(\w++)\.({words})\b", text):
+            found[module].add(name)
+    return found
+
+
+def module_name(path: str) -> str:
+    return posixpath.basename(posixpath.splitext(path)[0].removesuffix("/__init__"))
