@@ -11,6 +11,12 @@ from shippies.tree import File
 from shippies.workspace import Workspaces
 
 
+@pytest.fixture(autouse=True)
+def bytecode_is_written(monkeypatch):
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
+    monkeypatch.delenv("PYTHONPYCACHEPREFIX", raising=False)
+
+
 def force(request, monkeypatch):
     if cause := launch.fault(request.param):
         pytest.skip(cause)

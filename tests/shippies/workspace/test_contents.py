@@ -20,12 +20,6 @@ def files_in(folder):
     return {str(p.relative_to(folder)): File(read_file(p, mode_of(p)), mode_of(p)) for p in paths}
 
 
-@pytest.fixture(autouse=True)
-def bytecode_is_written(monkeypatch):
-    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
-    monkeypatch.delenv("PYTHONPYCACHEPREFIX", raising=False)
-
-
 def test_a_workspace_holds_exactly_its_commit_whatever_came_before(project):
     shop = project().start()
     base = shop.store.tree(shop.base)
