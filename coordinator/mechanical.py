@@ -9,6 +9,7 @@ import anyio
 
 from coordinator.parts import Part
 from coordinator.project import Project
+from shippies.checkout import ignored_files
 from shippies.errors import Rejected
 from shippies.plan.types import Command, Create, Delete, Edit, Mechanical, Plan, Rewrite
 from shippies.scope import directory
@@ -46,6 +47,8 @@ class Mechanic:
         if self.plan.format:
             edits = await self._shell(self.plan.format, start, edits)
         edits = start.tree.real(edits)
+        if taken := ignored_files(self.project.root, [p for p in edits if p not in start.tree]):
+            raise Rejected(f"{taken[0]} exists already, as a file that git ignores.")
         # A rewrite parses its own output, and leaves a site that would not.
         vouched = isinstance(step, Rewrite) and not self.plan.format
         if not vouched and (fault := broken(start.tree, edits)):

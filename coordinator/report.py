@@ -12,7 +12,6 @@ from subagents.job import Usage
 
 def report(run: Run) -> dict[str, Any]:
     state, verdict = run.state, run.state.verdict
-    parts = verdict.parts if verdict else [p for s in state.groups for p in state.parts_of(s)]
     content = {
         "version": 1,
         "run": run.id,
@@ -33,7 +32,7 @@ def report(run: Run) -> dict[str, Any]:
                 "reason": part.reason,
                 "usage": state.usage.get(part.id, Usage()),
             }
-            for part in parts
+            for part in state.current_parts
         ],
         "tests": {
             **msgspec.structs.asdict(verdict.tests if verdict else Counts()),

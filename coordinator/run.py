@@ -18,6 +18,7 @@ from coordinator.project import Project
 from coordinator.schedule.order import waits
 from coordinator.schedule.scheduler import Scheduler, Worker
 from coordinator.verdict import StepVerdict, Verdict
+from shippies.checkout import working_tree
 from shippies.config import Config
 from shippies.errors import Unavailable, first
 from shippies.gate.judge import Gate
@@ -32,13 +33,17 @@ def configured(project: Project, options: Options) -> Config:
 
 
 def require_means(project: Project, plan: Plan, options: Options) -> None:
-    """Refuse at once a plan that needs a model or a sandbox where there is none."""
+    """Refuse at once a plan that needs a model, owners or a sandbox where there is none."""
     config = configured(project, options)
     tasks = [step for step in plan.steps if isinstance(step, Task)]
     if any(not task.agent for task in tasks):
         from subagents.model import require_model
 
         require_model(config)
+    if any(task.split == "owner" for task in tasks):
+        from shippies.owners import owner_finder
+
+        owner_finder(working_tree(project.root))
     if tasks:
         project.workspaces.require_sandbox()
 

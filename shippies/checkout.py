@@ -37,6 +37,13 @@ def read_file(path: str | Path, mode: str) -> bytes:
         return file.read()
 
 
+def ignored_files(root: Path, paths: Sequence[str]) -> list[str]:
+    """Those of `paths` that are on disk, though in no tree of ours."""
+    present = [path for path in paths if mode_of(root / path)]
+    listing = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--")
+    return Git(root).fields(*listing, *present) if present else []
+
+
 def working_tree(root: Path) -> Tree:
     """Tracked and untracked files, less ignored ones, submodules and nested repositories."""
 

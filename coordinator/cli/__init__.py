@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from coordinator.cli import applying, check, doctor, history, plan, running, symbol
+from coordinator.cli import applying, check, demo, doctor, history, plan, running, symbol, ui
 from shippies.errors import Refused, Unavailable, first
 
 app = typer.Typer(
@@ -20,6 +20,7 @@ app = typer.Typer(
 for command in (
     running.run,
     check.check,
+    applying.review,
     applying.apply,
     applying.undo,
     running.resume,
@@ -27,9 +28,11 @@ for command in (
     history.show,
     history.diff,
     history.clean,
+    ui.ui,
     plan.plan,
     doctor.doctor,
     check.schema,
+    demo.demo,
 ):
     app.command()(command)
 app.add_typer(symbol.app, name="symbol")

@@ -31,7 +31,13 @@ def runs(json: Json = False) -> None:
     context.show(listed, json, lambda rows: "\n".join(map(line, rows)) or "No runs yet.")
 
 
-def show(run: RunId = None, json: Json = False) -> None:
+def show(
+    run: RunId = None,
+    markdown: Annotated[
+        bool, typer.Option("--markdown", help="Write the description of a pull request.")
+    ] = False,
+    json: Json = False,
+) -> None:
     """Show a run: each step, why anything was held back, and every finding.
 
     Example: shippies-coord show --json
@@ -39,8 +45,16 @@ def show(run: RunId = None, json: Json = False) -> None:
     from coordinator.report import report
     from coordinator.terminal.summary import summary
 
-    stored = context.project().journal.open(run)
-    context.show(report(stored), json, lambda _: summary(stored, everything=True))
+    project = context.project()
+    stored = project.journal.open(run)
+    if markdown:
+        from coordinator.review.description import description
+
+        context.show(
+            {"markdown": description(project.store, stored)}, json, lambda d: d["markdown"]
+        )
+    else:
+        context.show(report(stored), json, lambda _: summary(stored, everything=True))
 
 
 def diff(
@@ -59,8 +73,7 @@ def diff(
 
     project = context.project()
     stored, store = project.journal.open(run), project.store
-    verdict = stored.state.verdict
-    parts = verdict.parts if verdict else tuple(stored.state.parts.values())
+    verdict, parts = stored.state.verdict, stored.state.current_parts
     if group:
         chosen = [part for part in parts if group in (part.id, part.step)]
         if not chosen:

@@ -80,7 +80,7 @@ def resume(
     if stored.state.unfinished:
         require_means(project, stored.state.plan, options)
         work(project, stored, options)
-    _conclude(project, stored, report, apply, json)
+    conclude(project, stored, report, apply, json)
 
 
 def start(
@@ -91,7 +91,7 @@ def start(
     _check_writable(report)
     run = begin(project, plan, options)
     work(project, run, options)
-    _conclude(project, run, report, apply, json)
+    conclude(project, run, report, apply, json)
 
 
 def work(project: Project, run: Run, options: Options) -> None:
@@ -116,7 +116,7 @@ def _check_writable(report: Path | None) -> None:
         raise Refused(f"The report cannot be written to {report}.")
 
 
-def _conclude(project: Project, run: Run, file: Path | None, apply: bool, json: bool) -> None:
+def conclude(project: Project, run: Run, file: Path | None, apply: bool, json: bool) -> None:
     from coordinator import deliver
     from coordinator.report import report
     from coordinator.terminal.summary import summary

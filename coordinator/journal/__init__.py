@@ -78,6 +78,10 @@ class Journal:
         query = "SELECT seq, time, data FROM events WHERE run = ? AND seq > ? ORDER BY seq"
         return [(seq, at, _decode(data)) for seq, at, data in self._db.execute(query, (run, after))]
 
+    def event(self, run: str, seq: int) -> Event | None:
+        query = "SELECT data FROM events WHERE run = ? AND seq = ?"
+        return next((_decode(data) for (data,) in self._db.execute(query, (run, seq))), None)
+
     def latest(self, kind: type[Event]) -> list[Event]:
         """Each run's last event of a kind, oldest run first."""
         query = "SELECT data, max(seq) FROM events WHERE type = ? GROUP BY run ORDER BY 2"

@@ -42,7 +42,7 @@ class Blame:
         if not failing:
             # They pass alone, so they need the tests before them, or fail at random.
             only = None
-            if self.gate.suite.selects and red.keys() - self.gate.runs.flaky(tree.commit):
+            if red.keys() - self.gate.runs.flaky(tree.commit):
                 await self.gate.runs.repeat(tree, None, "gate", untrusted=self.untrusted)
             failing = await self._failing(choice, None) - self.gate.runs.flaky(tree.commit)
         choice, failing = await self._with_guesses(choice, only, failing)

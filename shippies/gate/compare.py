@@ -26,6 +26,11 @@ def passed(results: Results, test: str) -> bool:
     return outcome is not None and outcome.status == "passed"
 
 
+def cleared(results: Results, test: str) -> bool:
+    """Beside per-test results, a command as a whole has an outcome only if it fails."""
+    return passed(results, test) or (not is_real(test) and test not in results.outcomes)
+
+
 def not_passing(results: Results) -> dict[str, Outcome]:
     found = {t: o for t, o in results.outcomes.items() if o.status in ("failed", "skipped")}
     if results.runner_patched:

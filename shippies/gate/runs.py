@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 import anyio
 
 from shippies.gate.candidate import Candidate
+from shippies.gate.compare import cleared
 from shippies.gate.news import Tested
 from shippies.results import Results
 from shippies.suite import Progress, Suite
@@ -66,8 +67,8 @@ class Runs:
         found: set[str] = set()
         for (tested, _, _), history in self._history.items():
             if tested == commit and len(history.results) > 1:
-                passed = {test for run in history.results for test in run.having("passed")}
-                found |= {test for run in history.results for test in run.having("failed") & passed}
+                failed = {test for run in history.results for test in run.having("failed")}
+                found |= {test for test in failed for run in history.results if cleared(run, test)}
         return found
 
     def _selection(self, only: Collection[str] | None) -> Selection:

@@ -1,0 +1,3 @@
+from pricing.totals import calc_total
+
+__all__ = ["calc_total"]

@@ -1,0 +1,178 @@
+"""What is delivered, and what is held back, with real pytest."""
+
+FEE = {
+    "yard/fee.py": "def fee():\n    return 4\n",
+    "yard/name.py": "NAME = 'quay'\n",
+    "tests/test_fee.py": "from yard.fee import fee\n\n\ndef test_fee():\n    assert fee() == 4\n",
+}
+
+
+def edit(name, file, find, replace, **keys):
+    return {"id": name, "type": "edit", "file": file, "find": find, "replace": replace, **keys}
+
+
+GOOD = edit("good", "yard/name.py", "quay", "pier")
+BAD = edit("bad", "yard/fee.py", "4", "5")
+
+
+def kinds(report):
+    return [finding["kind"] for finding in report["findings"]]
+
+
+def test_a_green_plan_costs_one_suite_and_leaves_the_checkout_alone(checkout):
+    skipped = "import pytest\n\npytest.importorskip('no_such_device')\n"
+    repo = checkout(FEE | {"tests/test_device.py": skipped})
+
+    report = repo.run([GOOD])
+
+    assert report["status"] == "SUCCESS"
+    assert report["tests"] | {"passed": 1, "skipped": 1, "suite_runs": 1} == report["tests"]
+    assert repo.sh("git status --porcelain --ignored") == ""
+
+
+def test_the_culprit_is_held_back_and_later_steps_are_replayed_without_it(checkout):
+    repo = checkout(FEE)
+    rewrite = {"id": "wrap", "type": "rewrite", "pattern": "return $X", "to": "return int($X)"}
+    note = {"id": "note", "type": "create", "file": "NOTE", "content": "5", "needs": ["bad"]}
+
+    report = repo.run([BAD, rewrite, note, GOOD])
+
+    assert report["statuses"] == {
+        "bad": "failed",
+        "wrap": "done",
+        "note": "blocked",
+        "good": "done",
+    }
+    assert "test_fee fails: assert 5 == 4" in report["steps"][0]["reason"]
+    assert report["tests"]["suite_runs"] == 2
+    assert "# +    return int(5)" in repo("diff").stdout
+    assert repo("apply").returncode == 2
+    assert repo("apply", "--accept-review").returncode == 0
+    assert repo.read("yard/fee.py") == "def fee():\n    return int(4)\n"
+    assert repo("apply", "--accept-review", "--include-held").returncode == 0
+    assert repo.read("yard/fee.py") == "def fee():\n    return int(5)\n"
+    assert repo("undo").returncode == 0
+    assert repo.sh("git status --porcelain") == ""
+
+
+def test_an_old_failure_blames_no_step_and_is_a_finding_unless_declared(checkout):
+    repo = checkout(FEE | {"tests/test_old.py": "def test_old():\n    assert 1 > 2\n"})
+
+    report = repo.run([GOOD])
+    declared = repo.run([GOOD], tests={"known_failures": ["tests/test_old.py::test_old"]})
+
+    assert (report["statuses"], kinds(report)) == ({"good": "done"}, ["old-failure"])
+    assert declared["status"] == "SUCCESS"
+
+
+def test_a_failure_that_needs_the_tests_before_it_is_still_blamed(checkout):
+    test = (
+        "from yard.fee import fee\n\nREADY = []\n\n\ndef test_open():\n    READY.append(1)\n\n\n"
+        "def test_fee():\n    assert READY and fee() == 4\n"
+    )
+    report = checkout(FEE | {"tests/test_fee.py": test}).run([BAD, GOOD])
+    assert report["statuses"] == {"bad": "failed", "good": "done"}
+
+
+def test_a_test_is_gone_only_if_no_step_removed_it(checkout):
+    test = (
+        "import pytest\nfrom yard.name import NAME\n\n\n@pytest.mark.parametrize('c', NAME)\n"
+        "def test_letter(c):\n    pass\n\n\ndef test_spare():\n    pass\n"
+    )
+    repo = checkout(FEE | {"tests/test_name.py": test})
+    drop = edit("drop", "tests/test_name.py", "def test_spare():\n    pass\n", "")
+
+    report = repo.run([edit("short", "yard/name.py", "quay", "qua"), drop])
+
+    assert [finding["message"].split()[0] for finding in report["findings"]] == [
+        "tests/test_name.py::test_letter[y]"
+    ]
+
+
+def test_an_id_that_differs_in_every_run_is_not_gone(checkout):
+    test = "import os, pytest\n\n\n@pytest.mark.parametrize('n', [os.urandom(8).hex()])\n"
+    files = {"tests/test_any.py": f"{test}def test_any(n):\n    pass\n"}
+    assert checkout(FEE | files).run([GOOD])["status"] == "SUCCESS"
+
+
+def test_a_moved_test_keeps_its_history(checkout):
+    repo = checkout(
+        FEE | {"geo/__init__.py": "", "geo/test_old.py": "def test_old():\n    1 / 0\n"}
+    )
+
+    report = repo.run([{"id": "move", "type": "move", "module": "geo", "to": "maps"}])
+
+    assert (report["statuses"], kinds(report)) == ({"move": "done"}, ["old-failure"])
+
+
+def test_an_old_crash_does_not_hide_a_new_one(checkout):
+    repo = checkout(FEE)
+    crash = edit("crash", "yard/fee.py", "def fee", "import os; os._exit(0)\ndef fee")
+
+    report = repo.run([crash, GOOD], tests="python -m pytest -q; exit 7")
+
+    assert report["statuses"] == {"crash": "failed", "good": "done"}
+
+
+def test_a_flaky_test_is_reported_and_blames_no_step(checkout, counter):
+    luck = f"int(urlopen('{counter}').read()) % 3 != 1"
+    test = f"from urllib.request import urlopen\n\n\ndef test_luck():\n    assert {luck}\n"
+    report = checkout(FEE | {"tests/test_luck.py": test}).run([GOOD, BAD])
+
+    assert report["statuses"] == {"good": "done", "bad": "failed"}
+    assert "test_luck" not in report["steps"][1]["reason"]
+
+
+def test_undecided_uses_are_changed_if_the_tests_need_it(checkout):
+    method = "    def rate(self):\n        return 1\n"
+    classes = f"class Tariff:\n{method}\n\nclass Pulse:\n{method}"
+    repo = checkout(
+        {
+            "yard/tariff.py": classes,
+            "yard/show.py": "def show(thing):\n    return thing.rate()\n",
+            "tests/test_show.py": "from yard.show import show\nfrom yard.tariff import Tariff\n\n\n"
+            "def test_show():\n    assert show(Tariff()) == 1\n",
+        }
+    )
+
+    report = repo.run(
+        [{"id": "s", "type": "rename", "symbol": "yard.tariff.Tariff.rate", "to": "price"}]
+    )
+
+    assert (report["status"], report["statuses"]) == ("REVIEW", {"s": "done"})
+    assert "+    return thing.price()" in repo("diff").stdout
+
+
+def test_a_base_whose_tests_are_all_skipped_is_an_error(checkout):
+    test = "import pytest\n\n\ndef test_fee():\n    pytest.skip('later')\n"
+    repo = checkout(FEE | {"tests/test_fee.py": test})
+
+    assert repo.run([GOOD])["status"] == "ERROR"
+    assert repo("apply", "--accept-review").returncode == 2
+
+
+def test_a_step_never_overwrites_an_ignored_file(checkout):
+    repo = checkout(FEE | {".gitignore": ".env\n", ".env": "A=1\n"})
+    report = repo.run([{"id": "s", "type": "create", "file": ".env", "content": ""}])
+    assert report["steps"][0]["reason"] == ".env exists already, as a file that git ignores."
+
+
+def test_attempts_that_are_green_only_together_are_delivered(checkout):
+    repo = checkout(
+        {
+            "a/m.py": "def price(n):\n    return n\n",
+            "b/m.py": "from a.m import price\n\n\ndef total():\n    return price(n=2)\n",
+            "tests/test_m.py": "import b.m\n\n\ndef test_total():\n    assert b.m.total() == 2\n",
+        }
+    )
+    agent = r"sed -i 's/\bn\b/count/g' $SHIPPIES_FILES"
+    task = {
+        "id": "s",
+        "type": "task",
+        "prompt": "p",
+        "paths": ["a", "b"],
+        "agent": agent,
+        "attempts": 1,
+    }
+
+    assert repo.run([task])["status"] == "SUCCESS"

@@ -1,0 +1,152 @@
+"""A run's life: interrupted, resumed, reused, applied to a branch, and pruned."""
+
+import json
+import signal
+import subprocess
+import time
+from pathlib import Path
+from urllib.request import urlopen
+
+import pytest
+
+from tests.coordinator.conftest import COMMAND
+
+SIZE = "def size(xs):\n    return xs.__len__()\n"
+FILES = {
+    "a/m.py": SIZE,
+    "b/m.py": SIZE,
+    "conf.txt": "top = 1\n\n\n\n\nbottom = 1\n",
+    "tests/test_m.py": "import a.m, b.m\n\n\ndef test_size():\n"
+    "    assert a.m.size([1]) == b.m.size([1])\n",
+}
+PORT = "sed -i 's/xs.__len__()/len(xs)/' $SHIPPIES_FILES"
+EDIT = {"id": "top", "type": "edit", "file": "conf.txt", "find": "top = 1", "replace": "top = 2"}
+
+
+def task(agent, **keys):
+    return {"type": "task", "prompt": "Use len.", "where": "$X.__len__()", "agent": agent, **keys}
+
+
+def calls(counter):
+    return int(urlopen(counter).read()) - 1
+
+
+def sleepers(mark):
+    return (
+        subprocess.run(["pgrep", "-cfx", f"sleep {mark}"], capture_output=True).stdout.strip()
+        != b"0"
+    )
+
+
+@pytest.mark.parametrize(
+    "ending", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL], ids=lambda s: s.name
+)
+def test_an_ended_run_leaves_no_child_and_resumes_without_redoing_work(checkout, counter, ending):
+    repo, mark = checkout(FILES), f"90.{ending:02}1"
+    first = task(f"curl -s {counter}; {PORT}", id="first", paths=["a"])
+    second = task(
+        f"[ $(curl -s {counter}) = 2 ] && sleep {mark}; {PORT}", paths=["b"], needs=["first"]
+    )
+    child = subprocess.Popen([COMMAND, "run", repo.plan([first, second])], cwd=repo.root)
+    while not sleepers(mark):
+        assert child.poll() is None
+        time.sleep(0.05)
+    assert "under way" in repo("resume").stderr
+
+    child.send_signal(ending)
+
+    assert child.wait() == (-ending if ending == signal.SIGKILL else 130)
+    assert json.loads(repo("runs", "--json").stdout)[0]["status"] == "INTERRUPTED"
+    assert not sleepers(mark)
+    assert repo("resume").returncode == 0
+    assert calls(counter) == 3
+
+
+def test_a_sample_is_resumed_and_a_second_run_reuses_accepted_changes(checkout, counter):
+    repo, steps = checkout(FILES), [task(f"curl -s {counter}; {PORT}", paths=["a", "b"])]
+
+    sample = repo.run(steps, "--sample", "1")
+    assert [group["status"] for group in sample["groups"]] == ["done", "stopped"]
+    assert repo("resume").returncode == 0
+    (repo.root / "b/m.py").write_text(f"# Sizes.\n{SIZE}")
+    assert repo.run(steps)["status"] == "SUCCESS"
+    assert repo.run(steps, "--fresh")["status"] == "SUCCESS"
+
+    assert calls(counter) == 2 + 1 + 2
+
+
+def test_a_branch_has_a_commit_a_step_and_none_of_the_users_own_work(checkout):
+    repo = checkout(FILES | {".gitattributes": "*.txt text eol=crlf\n"})
+    repo.sh("rm conf.txt; git checkout -q .; sed -i 's/bottom = 1/bottom = 7/' conf.txt")
+    repo.sh("echo 'x.__len__()' > a/mine.py")
+    rewrite = {"id": "len", "type": "rewrite", "pattern": "$X.__len__()", "to": "len($X)"}
+    repo.run([EDIT, rewrite], name="tidy")
+    before = repo.sh("git status --porcelain")
+
+    assert repo("apply", "--branch", "tidy").returncode == 0
+
+    assert repo.sh("git log --format=%s main..tidy") == "tidy: len\ntidy: top"
+    assert repo.sh("git diff --name-only main tidy").split() == ["a/m.py", "b/m.py", "conf.txt"]
+    assert repo.sh("git show tidy:conf.txt | tr '\\r' R") == "top = 2\n\n\n\n\nbottom = 1"
+    assert repo.sh("git status --porcelain") == before
+    assert "exists already" in repo("apply", "--branch", "tidy").stderr
+
+
+def test_a_branch_that_is_red_without_the_users_work_is_refused(checkout):
+    repo = checkout(FILES)
+    (repo.root / "mine.py").write_text("N = 1\n")
+    repo.run(
+        [{"type": "edit", "file": "a/m.py", "find": "def size", "replace": "import mine\ndef size"}]
+    )
+
+    done = repo("apply", "--branch", "tidy")
+
+    assert (done.returncode, repo.sh("git branch --list tidy")) == (2, "")
+    assert "No module named 'mine'" in done.stderr
+
+
+def test_clean_keeps_work_that_is_neither_applied_nor_dismissed(checkout):
+    repo = checkout(FILES)
+    waiting = repo.run([task(PORT, paths=["a"])])["run"]
+    spent = repo.run([EDIT], "--apply")["run"]
+    latest = repo.run([EDIT])["run"]
+
+    assert json.loads(repo("clean", "--json").stdout) == {
+        "dropped": [spent],
+        "kept": [waiting, latest],
+    }
+    assert repo("apply", waiting).returncode == 0
+    assert "len(xs)" in repo.read("a/m.py")
+    assert json.loads(repo("clean", waiting, "--json").stdout)["kept"] == [latest]
+
+
+def test_check_shows_the_diff_and_the_groups_and_leaves_no_run(checkout):
+    repo = checkout(FILES)
+    command = {"type": "command", "run": "cp conf.txt copy.txt"}
+
+    done = repo("check", repo.plan([EDIT, command, task("false", id="port")]))
+
+    assert done.returncode == 0
+    assert done.stdout.count("+top = 2") == 2
+    assert "hands out 2 files in 2 groups: a, b" in done.stdout
+    assert repo("runs").stdout == "No runs yet.\n"
+    assert repo("check", repo.plan([EDIT, EDIT | {"id": "again"}])).returncode == 1
+
+
+def test_a_commands_output_cannot_control_the_terminal(checkout):
+    repo = checkout(FILES)
+    done = repo("run", repo.plan([{"type": "command", "run": r"printf '\033[2Jgone'; false"}]))
+    assert "gone" in done.stdout
+    assert "\x1b" not in done.stdout + done.stderr
+
+
+def test_the_demo_holds_back_one_directory_and_keeps_a_json_log(checkout, tmp_path, home):
+    done = checkout({})("demo", str(tmp_path / "shop"))
+
+    assert done.returncode == 0
+    assert (
+        "services/mail: tests/test_receipt.py::test_an_order_of_samples_is_free fails"
+        in done.stdout
+    )
+    [log] = Path(home).rglob("log.jsonl")
+    assert json.loads(log.read_text().splitlines()[-1])["verdict"]["status"] == "REVIEW"
