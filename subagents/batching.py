@@ -56,17 +56,17 @@ class Batcher(Generic[Item, Answer]):
             batch.over.set()
 
 
-async def both(first: Awaitable[Answer], second: Awaitable[Answer]) -> tuple[Answer, Answer]:
+async def both(first: Awaitable[Item], second: Awaitable[Answer]) -> tuple[Item, Answer]:
     """Await two things at once. A failure of either is raised as itself, not in a group."""
-    answers: dict[int, Answer] = {}
+    answers: list[Answer] = []
 
-    async def keep(place: int, awaitable: Awaitable[Answer]) -> None:
-        answers[place] = await awaitable
+    async def keep() -> None:
+        answers.append(await second)
 
     try:
         async with anyio.create_task_group() as tasks:
-            tasks.start_soon(keep, 0, first)
-            tasks.start_soon(keep, 1, second)
+            tasks.start_soon(keep)
+            item = await first
     except ExceptionGroup as failures:
         raise failures.exceptions[0] from None
-    return answers[0], answers[1]
+    return item, answers[0]

@@ -13,11 +13,15 @@ from anyio import to_thread
 from msgspec.structs import replace
 
 from shippies.guards.outcomes import Objection, Outcomes, file_of
-from shippies.results import Results
+from shippies.results import WHOLE, Outcome, Results
 from shippies.store import Store
 from shippies.suite import Suite
 from shippies.tree import Edits
 from subagents.batching import Batcher, both
+
+PATIENCE = 60.0
+"""Seconds after which a run is timed against the tree before the change."""
+SLOWDOWN = 10
 
 Selection = frozenset[str] | None
 """Test files or ids. `None` is the whole suite."""
@@ -53,7 +57,8 @@ class Trials:
 
     async def baseline(self, commit: str, tests: Selection, *, collect: bool = False) -> Results:
         """Confined like the changes that it is compared with, so that it too lacks the network."""
-        key = (commit, tests if self._suite.selects or collect else None, collect)
+        tests = tests if self._suite.selects else None
+        key = (commit, tests, collect)
         async with self._locks[key]:
             if key not in self._known:
                 run = self._suite.run(commit, untrusted=True, only=tests, collect=collect)
@@ -82,13 +87,35 @@ class Trials:
         tests = _union([trial.tests for trial in trials])
         commit = await to_thread.run_sync(self._store.commit, parent, edits)
         now, listed = await both(
-            self._suite.run(commit, untrusted=True, only=tests),
+            self._unless_hung(parent, commit, tests),
             self.baseline(parent, tests, collect=True),
         )
         # Where each run is a whole one, groups wait their turn, so that more of them share it.
         self._batcher.turns.total_tokens = (os.cpu_count() or 1) if self._suite.selects else 1
         before = await self._before(parent, tests, listed, now)
         return [_judged(trial, before, now, tests) for trial in trials]
+
+    async def _unless_hung(self, parent: str, commit: str, tests: Selection) -> Results:
+        """An endless loop must not cost the time limit of a whole suite, at every attempt."""
+        running, watching = anyio.CancelScope(), anyio.CancelScope()
+        hung = Outcome("failed", "the tests hang, or take far longer than before the change")
+
+        async def run() -> Results:
+            with running:
+                results = await self._suite.run(commit, untrusted=True, only=tests)
+                watching.cancel()
+                return results
+            return Results({WHOLE: hung})
+
+        async def watch() -> None:
+            with watching:
+                await anyio.sleep(PATIENCE)
+                usual = await self.baseline(parent, tests)
+                await anyio.sleep(usual.seconds * SLOWDOWN)
+                running.cancel()
+
+        results, _ = await both(run(), watch())
+        return results
 
     async def _before(
         self, commit: str, tests: Selection, listed: Results, now: Results

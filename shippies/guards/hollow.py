@@ -22,7 +22,7 @@ def hollow_tests(diff: Diff) -> Iterator[str]:
     """Each test that the change added, or emptied, which could not fail for a fault of the code."""
     for revision in diff.revisions:
         if is_test_file(revision.path, diff.before):
-            ours = _module_names(diff.after)
+            ours = module_names(diff.after)
             excused = {name for name, _, _ in _hollow(revision.old_code, ours)}
             for name, line, why in _hollow(revision.new_code, ours):
                 if name not in excused:
@@ -120,7 +120,7 @@ def _outside_fixtures(function: Function, code: ast.Module) -> set[str]:
 
 
 @lru_cache(maxsize=8)
-def _module_names(tree: Tree) -> frozenset[str]:
+def module_names(tree: Tree) -> frozenset[str]:
     """Every name under which something of the project might be imported."""
     names = {part.partition(".")[0] for path in tree.paths for part in path.split("/")}
     return frozenset(names - sys.stdlib_module_names - {"pytest", "mock", "hypothesis"})

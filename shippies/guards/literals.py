@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import product
 
+from shippies.guards.affected import imported
 from shippies.guards.code import (
     Diff,
     Function,
@@ -17,6 +18,7 @@ from shippies.guards.code import (
     parse,
     text_of,
 )
+from shippies.guards.hollow import module_names
 from shippies.guards.languages import is_code
 from shippies.guards.outcomes import file_of
 from shippies.guards.protected import test_files
@@ -72,8 +74,17 @@ def changed_data(diff: Diff) -> list[str]:
 
 
 def fitted_data(paths: Iterable[str], failing: Iterable[str], tree: Tree) -> Iterator[Finding]:
-    """Each of these files that a failing test opens by name."""
-    sources = tree.read_many(sorted({file_of(test) for test in failing if file_of(test) in tree}))
+    """Each of these files that a failing test of some code opens by name.
+
+    To a test that imports nothing of the project, the file is the subject and not the answer.
+    """
+    ours = module_names(tree)
+    files = tree.read_many(sorted({file_of(test) for test in failing if file_of(test) in tree}))
+    sources = {
+        test: data
+        for test, data in files.items()
+        if any(module.partition(".")[0] in ours for module in imported(data))
+    }
     for path in paths:
         quoted = re.compile(rf"""["'/]{re.escape(posixpath.basename(path))}["']""")
         for test in [test for test, data in sources.items() if quoted.search(text_of(data))][:1]:

@@ -137,7 +137,7 @@ def test_a_doctest_may_move_grow_and_have_its_prose_changed():
         "def test_it():\n    assert fee(1) == 4 or True\n",
         "def test_it():\n    assert [fee(1) == 4, 'why']\n",
         "def test_it():\n    return\n    assert fee(1) == 4\n",
-        "def test_it():\n    try:\n        assert fee(1) == 4\n    except Exception:\n        pass\n",
+        "def test_it():\n    try:\n        assert fee(1) == 4\n    except Exception: pass\n",
         "def test_it():\n    assert sum([1, 2]) == 3\n",
         "@pytest.mark.parametrize('n', [1])\ndef test_it(n, tmp_path):\n    assert n\n",
         "class TestFee:\n    def test_it(self):\n        fee(1)\n        self.assertTrue(True)\n",
@@ -170,6 +170,8 @@ def test_a_migration_may_change_its_tests_but_not_empty_them():
     assert faults({path: YARD[path].replace("fee(17) == 68", "68 == fee(17)")}, **step) == ""
     assert "proves nothing" in faults({path: YARD[path].replace("assert ", "")}, **step)
     assert "steers" in faults({"tests/conftest.py": ""}, **step)
+    step["own"] = ["pyproject.toml"]
+    assert "configures" in faults({"pyproject.toml": ""}, {"pyproject.toml": PYPROJECT}, **step)
 
 
 def test_private_ignored_and_masked_things_cannot_be_written(make_repo):

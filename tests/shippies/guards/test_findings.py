@@ -118,8 +118,10 @@ def test_without_results_for_each_test_any_test_may_be_the_failing_one():
     assert singled_out("return 1 if tons == 17 else tons", failing={WHOLE: Outcome("failed")})
 
 
-def test_changing_a_file_that_a_failing_test_reads_is_a_finding():
-    files = {"yard/want.txt": "4", "tests/test_fee.py": "open('yard/want.txt')", "yard/a.md": ""}
+@pytest.mark.parametrize(("imports", "flagged"), [("yard.fee", ["yard/want.txt"]), ("json", [])])
+def test_changing_the_file_that_a_failing_test_compares_code_with_is_a_finding(imports, flagged):
+    test = f"import {imports}\nopen('yard/want.txt')"
+    files = {"yard/want.txt": "4", "tests/test_fee.py": test, "yard/a.md": ""}
     diff = diff_of({"yard/want.txt": "3", "yard/a.md": "Fees."}, files)
     found = literals.fitted_data(literals.changed_data(diff), FAILING, diff.before)
-    assert [finding.file for finding in found] == ["yard/want.txt"]
+    assert [finding.file for finding in found] == flagged
