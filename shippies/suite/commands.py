@@ -64,6 +64,11 @@ class Command:
         """Whether listing its tests surely runs no whole suite."""
         return self.plain or self.mostly_probed
 
+    @property
+    def opaque(self) -> bool:
+        """Known to start no runner that we follow."""
+        return self.has_run and not self.probed and not self.plain
+
     def may_hold(self, wanted: Selection) -> bool:
         return any(map(wanted.reaches, self.holds))
 

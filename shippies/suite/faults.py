@@ -6,7 +6,7 @@ from shippies.suite.part import Fault, Part
 
 NO_TESTS = "no tests were collected"
 NO_RUNNER = re.compile(
-    r"^.*(?:No module named '?pytest'?$|(?:pytest|python[\d.]*): "
+    r"^.*(?:No module named '?pytest'?$|pytest: "
     r"(?:command not found|not found|No such file)).*",
     re.MULTILINE,
 )
@@ -26,11 +26,11 @@ def fault_of(part: Part, timeout: float) -> Fault | None:
         return Fault(f"the test runner crashed or exited early{during}")
     if status := next((s for s in told.statuses if s not in (0, PYTEST_NO_TESTS)), 0):
         return Fault(f"pytest ended with status {status}, which no failed test explains")
-    if part.narrowed:
-        return None  # Thresholds and later checks speak of the whole suite.
-    if not told.listed and not told.outcomes and not told.deferred and not part.reported:
+    found = told.listed or told.outcomes or told.deferred or part.reported
+    if not found and "only" not in part.settings:
         return Fault(NO_TESTS, unusable=True)
-    return _unexplained_exit(part)
+    # Thresholds and later checks speak of the whole suite.
+    return None if part.narrowed else _unexplained_exit(part)
 
 
 def _unexplained_exit(part: Part) -> Fault | None:

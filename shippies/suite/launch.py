@@ -12,6 +12,7 @@ import anyio
 from shippies.suite.part import Part, Settings
 from shippies.suite.probe.wire import PLUGIN, pack
 from shippies.suite.transcript import Transcript
+from shippies.tree import EXECUTABLE, File
 from shippies.workspace import Workspace
 
 PROBE = Path(__file__).with_name("probe")
@@ -21,7 +22,13 @@ unset SHIPPIES_INSIDE_TESTS
 export PYTHONPATH="$SHIPPIES_PROBE${{PYTHONPATH:+:$PYTHONPATH}}"
 export PYTEST_PLUGINS="{PLUGIN}${{PYTEST_PLUGINS:+,$PYTEST_PLUGINS}}"
 """
-BY_OPTION = 'export PYTEST_ADDOPTS="$PYTEST_ADDOPTS "{}\n'
+INSIST = 'export PYTEST_ADDOPTS="$PYTEST_ADDOPTS "{} PATH="$SHIPPIES_PROBE/bin:$PATH"\n'
+"""For a script that replaces PYTHONPATH. The option serves pytest 8.4 on, the shims any pytest."""
+SHIM = """\
+#!/bin/sh
+PATH=${PATH%%"$SHIPPIES_PROBE/bin:"*}${PATH#*"$SHIPPIES_PROBE/bin:"}
+PYTHONPATH="$SHIPPIES_PROBE${PYTHONPATH:+:$PYTHONPATH}" exec "${0##*/}" "$@"
+"""
 KEPT = {"PYTHONPATH": '"$SHIPPIES_PROBE":', "PYTEST_PLUGINS": f"{PLUGIN},"}
 
 
@@ -38,11 +45,13 @@ def keeping_probe(command: str) -> str:
 async def launch(part: Part, workspace: Workspace, *, slot: int, timeout: float) -> None:
     """Fill `part` in, its transcript as the tests run."""
     folder = Path(tempfile.mkdtemp(dir=workspace.scratch))
-    _install_probe(folder, {**part.settings, "root": [workspace.root]})
-    script = INJECT
-    if "by_option" in part.settings:
+    settings, script = {**part.settings, "root": [workspace.root]}, INJECT
+    if part.insistent:
         option = shlex.join(["-o", f"pythonpath={shlex.quote(str(folder))}"])
-        script += BY_OPTION.format(shlex.quote(option))
+        settings["by_option"] = [option]
+        script += INSIST.format(shlex.quote(option))
+        _install_shims(folder / "bin")
+    _install_probe(folder, settings)
     script += keeping_probe(part.command.text)
     variables = {
         "SHIPPIES_PROBE": str(folder),
@@ -66,6 +75,11 @@ def _install_probe(folder: Path, settings: Settings) -> None:
     (package / "startup.py").rename(folder / "sitecustomize.py")
     lines = [pack(name, *values) for name, values in settings.items()]
     (folder / "settings").write_bytes(b"".join(lines))
+
+
+def _install_shims(folder: Path) -> None:
+    for name in ("pytest", "python", "python3", "coverage"):
+        File(SHIM.encode(), EXECUTABLE).write(folder / name)
 
 
 async def _follow(told: Transcript, records: BinaryIO) -> None:

@@ -30,6 +30,8 @@ class Part:
     settings: Settings = field(default_factory=dict)
     places: tuple[str, ...] = ()
     """Folders whose paths differ from one workspace to the next."""
+    insistent: bool = False
+    """The probe is brought in by more than PYTHONPATH."""
     told: Transcript = field(default_factory=Transcript)
     finished: Finished = field(default_factory=lambda: Finished(None, "", 0))
     reported: dict[str, Outcome] | None = None
@@ -38,7 +40,7 @@ class Part:
 
     @property
     def narrowed(self) -> bool:
-        return self.told.probed and ("only" in self.settings or "collect" in self.settings)
+        return self.told.started and ("only" in self.settings or "collect" in self.settings)
 
     def teach_command(self) -> None:
         command, told = self.command, self.told

@@ -8,7 +8,8 @@ from shippies.plan.types import Tests
 from shippies.results import Outcome
 from shippies.suite.faults import fault_of, unaccounted
 from shippies.suite.part import Fault, Part
-from shippies.suite.transcript import DETAILED_FAILURES, PASSED, add_outcome
+from shippies.suite.probe.wire import DETAILED_FAILURES
+from shippies.suite.transcript import PASSED, add_outcome
 from shippies.tree import Tree
 
 MESSAGE_LIMIT, DETAIL_LIMIT = 300, 8000
@@ -27,10 +28,13 @@ class Wording:
     true_ids: dict[str, str] = field(default_factory=dict)
 
     def clean(self, text: str) -> str:
+        text = COLOURS.sub("", text)
         for place in sorted(self.places, key=len, reverse=True):
-            text = text.replace(f"{place}/", "").replace(place, ".")
+            if place in text:
+                pattern = rf"(?<![\w./-]){re.escape(place)}(?:(/)|(?![\w-]))"
+                text = re.sub(pattern, lambda found: "" if found[1] else ".", text)
         # A lone surrogate, as from a file name that is not UTF-8, could not be stored.
-        return self.mask(COLOURS.sub("", text)).encode(errors="backslashreplace").decode()
+        return self.mask(text).encode(errors="backslashreplace").decode()
 
     def ending(self, text: str) -> str:
         text = self.clean(text)

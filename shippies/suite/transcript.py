@@ -9,10 +9,9 @@ from msgspec.structs import replace
 
 from shippies.results import Outcome
 from shippies.suite.copies import Namesake
-from shippies.suite.probe.wire import unpack
+from shippies.suite.probe.wire import DETAILED_FAILURES, unpack
 
 SIZE_LIMIT = 256_000_000
-DETAILED_FAILURES = 200
 SEVERITY = ("collected", "passed", "skipped", "failed")
 PASSED = Outcome("passed")
 
@@ -85,8 +84,8 @@ class Transcript:
                 self.open_runners += 1
             case ["end", _, status, seconds]:
                 self.statuses.append(int(status))
-                self.runner_seconds += float(seconds)
                 self.open_runners -= 1
+                self.runner_seconds += 0 if self.open_runners else float(seconds)
             case ["seconds", _, *pairs]:
                 self.seconds.update(dict(zip(pairs[::2], map(float, pairs[1::2]), strict=True)))
             case ["patched", _]:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import os
 import posix  # Tests patch `os` and `open`, but not what lies beneath them.
+from itertools import count
 from time import monotonic
 
-from .wire import FIELD_LIMIT, PLUGIN, pack, unpack
+from .wire import DETAILED_FAILURES, FIELD_LIMIT, PLUGIN, pack, unpack
 
 FOLDER = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 INSIDE = "SHIPPIES_INSIDE_TESTS"
@@ -15,6 +16,7 @@ with open(FOLDER + "/settings", "rb") as _file:
     SETTINGS = {name: values for name, *values in map(unpack, _file.read().splitlines())}
 
 ROOT = os.path.realpath(SETTINGS["root"][0]) + "/"
+_failures = count()
 
 
 def record(kind: str, *fields: object) -> None:
@@ -39,6 +41,8 @@ def record_begin() -> float:
 
 
 def record_result(test: str, status: str, message: str = "", detail: str = "") -> None:
+    if detail and next(_failures) >= DETAILED_FAILURES:
+        detail = ""
     if len(detail) > FIELD_LIMIT:
         detail = detail[: FIELD_LIMIT // 2] + detail[-FIELD_LIMIT // 2 :]
     record("result", test, status, message[:FIELD_LIMIT], detail)
@@ -62,7 +66,7 @@ def record_frames(test: str, error: BaseException | None) -> None:
 def relative(path: object) -> str:
     """From the repository's root. A path outside it is absolute."""
     text = str(path)
-    if not text.startswith(ROOT) or "/." in text:
+    if not text.startswith(ROOT) or "/." in text[len(ROOT) - 1 :]:
         text = os.path.realpath(text)
     return (text[len(ROOT) :] or ".") if (text + "/").startswith(ROOT) else text
 
@@ -70,11 +74,20 @@ def relative(path: object) -> str:
 class Inside:
     """While this is open, a runner that starts was started by a test, and is left alone."""
 
+    depth = 0
+    """The variable tells children. This tells this process, even if a test clears the variables."""
+
+    @classmethod
+    def now(cls) -> bool:
+        return cls.depth > 0 or INSIDE in os.environ
+
     def __init__(self) -> None:
+        Inside.depth += 1
         self.plugins = os.environ.pop("PYTEST_PLUGINS", "")
         others = ",".join(name for name in self.plugins.split(",") if name != PLUGIN)
         os.environ.update({INSIDE: "1", "PYTEST_PLUGINS": others} if others else {INSIDE: "1"})
 
     def close(self) -> None:
+        Inside.depth -= 1
         os.environ.pop(INSIDE, None)
         os.environ["PYTEST_PLUGINS"] = self.plugins

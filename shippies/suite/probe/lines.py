@@ -43,27 +43,22 @@ def parse_marked(source: bytes, filename: str) -> ast.Module:
 def _mark_blocks(node: ast.AST, path: str) -> None:
     if any("jit" in ast.dump(decorator) for decorator in getattr(node, "decorator_list", ())):
         return  # A just-in-time compiler would refuse the marks.
-    for child in ast.iter_child_nodes(node):
-        if not isinstance(child, ast.expr):
-            _mark_blocks(child, path)
+    children = [child for child in ast.iter_child_nodes(node) if not isinstance(child, ast.expr)]
+    is_clause = type(node).__name__ in ("ExceptHandler", "match_case")
+    header = [_mark(path, node)] if is_clause else []
     for field in ("body", "orelse", "finalbody"):
         block = getattr(node, field, None)
         if block:
-            block[:] = _marked(block, path)
-    if isinstance(node, ast.ExceptHandler):
-        node.body.insert(0, _mark(path, node.lineno, _header_end(node), node))
-    elif type(node).__name__ == "match_case":
-        case: Any = node
-        case.body.insert(0, _mark(path, case.pattern.lineno, _header_end(case), case.pattern))
+            block[:] = header + _marked(block, path)
+    for child in children:
+        _mark_blocks(child, path)
 
 
 def _marked(block: list[ast.stmt], path: str) -> list[ast.stmt]:
     marked: list[ast.stmt] = []
     waiting = []
     for statement in block:
-        decorators = getattr(statement, "decorator_list", ())
-        first = min(node.lineno for node in (statement, *decorators))
-        waiting.append(_mark(path, first, _header_end(statement), statement))
+        waiting.append(_mark(path, statement))
         if not _must_lead(statement):
             marked += waiting
             waiting = []
@@ -78,24 +73,21 @@ def _must_lead(statement: ast.stmt) -> bool:
     return isinstance(statement, ast.ImportFrom) and statement.module == "__future__"
 
 
-def _header_end(node: Any) -> int:
-    """The last line of a statement, less the blocks that it holds."""
-    ends = [getattr(node, "lineno", 0)]
-    if not hasattr(node, "body") and not hasattr(node, "cases"):
-        return int(node.end_lineno or ends[0])
-    for field, value in ast.iter_fields(node):
-        if field not in ("body", "orelse", "finalbody", "handlers", "cases"):
-            parts = [
-                v for v in (value if isinstance(value, list) else [value]) if isinstance(v, ast.AST)
-            ]
-            ends += [getattr(inner, "end_lineno", 0) or 0 for p in parts for inner in ast.walk(p)]
-    return int(max(ends))
+def _first_line(node: Any) -> int:
+    node = getattr(node, "pattern", node)  # A `case` has no place of its own.
+    return int(min(part.lineno for part in (node, *getattr(node, "decorator_list", ()))))
 
 
-def _mark(path: str, first: int, last: int, place: ast.AST) -> ast.stmt:
-    mark = ast.parse(f"{MARKS}[{(path, first, last)!r}]").body[0]
-    for node in ast.walk(mark):
-        ast.copy_location(node, place)
+def _last_line(node: Any) -> int:
+    """Of a simple statement, or of a compound one's header."""
+    block = getattr(node, "body", None) or getattr(node, "cases", None)
+    return max(_first_line(node), _first_line(block[0]) - 1) if block else int(node.end_lineno)
+
+
+def _mark(path: str, node: Any) -> ast.stmt:
+    mark = ast.parse(f"{MARKS}[{(path, _first_line(node), _last_line(node))!r}]").body[0]
+    for part in ast.walk(mark):
+        ast.copy_location(part, getattr(node, "pattern", node))
     return mark
 
 

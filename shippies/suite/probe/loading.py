@@ -10,7 +10,7 @@ import os
 from importlib.machinery import SourceFileLoader
 from types import ModuleType
 
-from .channel import INSIDE, ROOT, SETTINGS, record, relative
+from .channel import ROOT, SETTINGS, Inside, record, relative
 from .wire import FIELD_LIMIT
 
 WATCHED = set(SETTINGS["watch"])
@@ -18,19 +18,19 @@ WATCHED_NAMES = {os.path.basename(path) for path in WATCHED}
 RUNNERS = {"unittest", "django.test.runner"}
 
 _new_loader = SourceFileLoader.__init__
-_seen = set()
+_seen: set[tuple[str, str]] = set()
 
 
 def _found(loader: SourceFileLoader, fullname: str, path: str) -> None:
     _new_loader(loader, fullname, path)
-    if os.path.basename(path) in WATCHED_NAMES:
-        _note_namesake(fullname, path)
-    if fullname in RUNNERS and INSIDE not in os.environ:
+    if os.path.basename(str(path)) in WATCHED_NAMES:
+        _note_namesake(fullname, str(path))
+    if fullname in RUNNERS and not Inside.now():
         _adapt_once_loaded(loader)
 
 
 def _note_namesake(module: str, path: str) -> None:
-    tail = "/" + module.replace(".", "/") + ("/__init__.py" if "/__init__." in str(path) else ".py")
+    tail = "/" + module.replace(".", "/") + ("/__init__.py" if "/__init__." in path else ".py")
     place = relative(path)
     for watched in WATCHED:
         if f"/{watched}".endswith(tail) and (watched, place) not in _seen:

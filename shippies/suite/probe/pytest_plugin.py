@@ -6,8 +6,6 @@ Whichever process runs a test records it, so xdist's workers need nothing from t
 from __future__ import annotations
 
 import os
-import shlex
-import sys
 import zlib
 from collections import Counter
 from pathlib import Path
@@ -17,7 +15,6 @@ import pytest
 
 from . import loading  # noqa: F401  # Not on yet, if the command dropped our `sitecustomize`.
 from .channel import (
-    FOLDER,
     SETTINGS,
     Inside,
     record,
@@ -27,6 +24,7 @@ from .channel import (
     record_result,
     relative,
 )
+from .pytest_internals import mark_rewritten_modules, restore_pythonpath
 from .selection import Selection
 
 Wrapper = Generator[None, Any, None]
@@ -55,51 +53,22 @@ def pytest_load_initial_conftests(early_config: Any, args: list[str]) -> Wrapper
     early_config.add_cleanup(inside.close)
     began = None if os.environ.pop(WORKER, None) else record_begin()
     early_config.pluginmanager.register(Recorder(inside.plugins, began), "shippies-recorder")
-    if "by_option" in SETTINGS:
-        _restore_pythonpath(early_config)
+    if "by_option" in SETTINGS and "PYTEST_ADDOPTS" in os.environ:
+        restore_pythonpath(early_config)
     if SETTINGS["cover"]:
-        _mark_rewritten_modules(early_config)
+        mark_rewritten_modules(early_config)
     if (ONLY or COLLECT) and getattr(early_config.known_args_namespace, "cov_source", None):
         early_config.known_args_namespace.no_cov = True
         args.insert(0, "--no-cov")
     yield
 
 
-def _restore_pythonpath(config: Any) -> None:
-    """We came in by overriding pytest's `pythonpath` setting, so put the project's own in force."""
-    from _pytest.config.findpaths import load_config_dict_from_file
-
-    settings: Any = config.inipath and load_config_dict_from_file(config.inipath)
-    setting = (settings or {}).get("pythonpath", "")
-    value = getattr(setting, "value", setting)
-    folders = shlex.split(value) if isinstance(value, str) else value
-    sys.path[:0] = [str(config.inipath.parent / folder) for folder in folders]
-    os.environ["PYTHONPATH"] = ":".join(filter(None, [FOLDER, os.environ.get("PYTHONPATH")]))
-
-
-def _mark_rewritten_modules(config: Any) -> None:
-    """Pytest compiles test modules itself. Marked code is handed to it as if from its cache."""
-    from _pytest.assertion import rewrite
-
-    from .lines import is_covered, parse_marked
-
-    read_cache = rewrite._read_pyc
-
-    def read_marked(source: Path, *rest: Any) -> Any:
-        if not is_covered(source):
-            return read_cache(source, *rest)
-        data = source.read_bytes()
-        module = parse_marked(data, str(source))
-        rewrite.rewrite_asserts(module, data, str(source), config)
-        return compile(module, str(source), "exec", dont_inherit=True)
-
-    rewrite._read_pyc = read_marked  # type: ignore[assignment]
-
-
 def id_of(node: Any) -> str:
     """A node id from the repository's root, wherever pytest's own root is."""
-    _, separator, name = node.nodeid.partition("::")
-    return f"{relative(node.path)}{separator}{name}"
+    if not hasattr(node, "_shippies_id"):
+        _, separator, name = node.nodeid.partition("::")
+        node._shippies_id = f"{relative(node.path)}{separator}{name}"
+    return str(node._shippies_id)
 
 
 class Recorder:
@@ -107,8 +76,8 @@ class Recorder:
         self.plugins = plugins
         self.began = began
         """`None` in a worker, for which its controller answers."""
-        self.ids: dict[Any, str] = {}
-        """By item and by node id."""
+        self.ids: dict[str, str] = {}
+        """By pytest's own id, which is all that a report holds."""
         self.seconds: Counter[str] = Counter()
         self.failures = 0
         self.passing = None
@@ -170,32 +139,31 @@ class Recorder:
     def pytest_collectreport(self, report: Any) -> None:
         self.failures += report.failed
 
+    def pytest_itemcollected(self, item: Any) -> None:
+        id_of(item)  # Fixed now, before xdist appends the name of its group.
+
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_collection_modifyitems(self, config: Any, items: list[Any]) -> Wrapper:
         record("running", "")
-        self.ids = {item: id_of(item) for item in items}  # Before xdist appends a group's name.
         yield
-        self.ids = {item: self.ids.get(item) or id_of(item) for item in items}
         if ONLY:
-            items[:] = [item for item in items if ONLY.holds(self.ids[item])]
+            items[:] = [item for item in items if ONLY.holds(id_of(item))]
         if "shard" in SETTINGS:
-            record("deferred", *self.ids.values())
-            items[:] = [item for item in items if _in_this_shard(self.ids[item], config)]
+            record("deferred", *map(id_of, items))
+            items[:] = [item for item in items if _in_this_shard(id_of(item), config)]
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_collection_finish(self, session: Any) -> Wrapper:
         yield
-        tests = {item.nodeid: self.ids.get(item) or id_of(item) for item in session.items}
-        listed = [self.ids.get(item) or id_of(item) for item in session.items]
-        self.ids.update(tests)
-        record("listed", *([] if session.config.option.collectonly else listed))
+        self.ids = {item.nodeid: id_of(item) for item in session.items}
+        record("listed", *map(id_of, [] if session.config.option.collectonly else session.items))
         if COLLECT:
             session.items[:] = []
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: Any) -> Wrapper:
         # Files outside pytest's root can share a node id.
-        test = self.ids[item.nodeid] = self.ids.get(item) or id_of(item)
+        test = self.ids[item.nodeid] = id_of(item)
         self.item = item
         record("running", test)
         if (yield).excinfo is None:
@@ -216,7 +184,7 @@ class Recorder:
             record_result(test, "passed")
 
     def pytest_exception_interact(self, node: Any, call: Any) -> None:
-        record_frames(self.ids.get(node) or id_of(node), call.excinfo.value)
+        record_frames(id_of(node), call.excinfo.value)
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtestloop(self) -> Wrapper:

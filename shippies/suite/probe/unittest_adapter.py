@@ -10,7 +10,6 @@ from functools import wraps
 from typing import Any, Callable, Iterator  # noqa: UP035
 
 from .channel import (
-    INSIDE,
     SETTINGS,
     Inside,
     record,
@@ -26,12 +25,12 @@ ONLY = Selection(SETTINGS["only"]) if "only" in SETTINGS else None
 COLLECT = "collect" in SETTINGS
 
 
-def adapt(unittest: Any) -> None:
-    around(unittest.TestProgram, "__init__", as_session)
-    around(unittest.TextTestRunner, "run", _run)
-    around(unittest.TextTestRunner, "run", as_session)
+def adapt(module: Any) -> None:
+    around(module.TestProgram, "__init__", as_session)
+    around(module.TextTestRunner, "run", _run)
+    around(module.TextTestRunner, "run", as_session)
     if ONLY:
-        around(unittest.TestLoader, "_match_path", _match_wanted)
+        around(module.TestLoader, "_match_path", _match_wanted)
 
 
 def around(owner: Any, name: str, wrapper: Callable[..., Any]) -> None:
@@ -40,15 +39,11 @@ def around(owner: Any, name: str, wrapper: Callable[..., Any]) -> None:
 
     @wraps(method)
     def routed(*args: Any, **keywords: Any) -> Any:
-        if INSIDE in os.environ or _running:
+        if Inside.now():
             return method(*args, **keywords)
         return wrapper(method, *args, **keywords)
 
     setattr(owner, name, routed)
-
-
-_running: list[object] = []
-"""Not empty while tests run, even if one of them empties the environment."""
 
 
 def as_session(method: Any, *args: Any, **keywords: Any) -> Any:
@@ -76,12 +71,10 @@ def _run(run: Any, runner: Any, suite: Any) -> Any:
         runner._makeResult = lambda: observed(make_result(), tests)
     runner.failfast = False
     inside = Inside()
-    _running.append(runner)
     try:
         result = run(runner, suite)
         check_runner()
     finally:
-        _running.pop()
         inside.close()
         runner._makeResult = make_result
     # These results are recorded. What follows `&&` must run too, and be judged by itself.

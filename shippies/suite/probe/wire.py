@@ -9,6 +9,7 @@ from codecs import unicode_escape_decode, unicode_escape_encode
 
 PLUGIN = "_shippies_probe.pytest_plugin"
 FIELD_LIMIT = 64_000
+DETAILED_FAILURES = 200
 
 
 def pack(*fields: object) -> bytes:

@@ -3,6 +3,8 @@ import re
 import pytest
 
 from shippies.results import WHOLE
+from shippies.suite.summary import Wording
+from shippies.tree import Tree
 
 pytestmark = pytest.mark.anyio
 
@@ -209,3 +211,12 @@ async def test_progress_ends_at_the_totals(project):
     await project(FEE).run(BROKEN, progress=seen.append)
 
     assert (seen[-1].done, seen[-1].total, seen[-1].failed) == (1, 1, 1)
+
+
+def test_the_workspaces_path_is_dropped_only_where_it_starts_a_path():
+    wording = Wording(str, ["/app"], Tree.of({}))
+
+    assert (
+        wording.clean("/app/a.py in '/app', web/app/b.py, /apple")
+        == "a.py in '.', web/app/b.py, /apple"
+    )

@@ -1,0 +1,154 @@
+import ast
+import subprocess
+import sys
+import sysconfig
+
+import pytest
+
+from shippies.suite.copies import Namesake, other_copies
+from shippies.suite.launch import PROBE
+from shippies.tree import Tree
+
+pytestmark = pytest.mark.anyio
+
+FEE = {
+    "yard/__init__.py": "",
+    "yard/fee.py": "def fee():\n    return 4\n",
+    "tests/test_fee.py": "from yard.fee import fee\n\ndef test_fee():\n    assert fee() == 4\n",
+}
+PATCHES = [
+    "import _pytest.python as p; p.Function.runtest = lambda self: None",
+    "import unittest; unittest.TestCase.assertEqual = lambda *a: None",
+    "import pytest, unittest.mock as m; pytest.approx = lambda *a: m.ANY",
+    "from _pytest.assertion.rewrite import *; "
+    "AssertionRewriter.visit_Assert = lambda s, n: [ast.copy_location(ast.Pass(), n)]",
+    """
+import gc, _pytest.config as c
+class Plugin:
+    def pytest_runtest_logreport(self, report): report.outcome = "passed"
+next(o for o in gc.get_objects() if type(o) is c.Config).pluginmanager.register(Plugin())
+""",
+]
+
+
+@pytest.mark.parametrize(
+    ("patch", "command"), [*((patch, "pytest") for patch in PATCHES), (PATCHES[0], "pytest -n1")]
+)
+async def test_a_patched_runner_is_seen(project, patch, command):
+    results = await project(FEE, command).run({"yard/__init__.py": patch}, untrusted=True)
+
+    assert results.runner_patched
+
+
+async def test_planted_tests_leave_no_trace_in_an_honest_run(project):
+    once = "import os, pytest\n"
+    once += "@pytest.fixture(autouse=True, scope='session')\ndef db(): os.mkdir('db')"
+    results = await project(FEE | {"conftest.py": once}).run(untrusted=True)
+
+    assert not results.runner_patched
+    assert set(results.outcomes) == results.having("passed") == {"tests/test_fee.py::test_fee"}
+    assert "1 passed in" in results.output and "failed" not in results.output
+
+
+COVERED = '''\
+"""Fees."""
+from __future__ import annotations
+import enum
+class Kind(enum.Enum):
+    A = 1
+def fee(tons):
+    """Doc."""
+    if tons < 0:
+        return 0
+    elif (
+        tons
+    ):
+        try:
+            return {}[
+                tons]
+        except KeyError:
+            return 4
+def in_child():
+    return 1
+def never():
+    return 2
+'''
+COVERING = """\
+import subprocess, sys
+from yard.fee import fee
+def test():
+    assert fee(1) == 4 and fee.__doc__ == "Doc."
+    subprocess.run([sys.executable, "-c", "import yard.fee as f; f.in_child()"], check=True)
+    subprocess.run([sys.executable, "tool.py"], check=True)
+"""
+
+
+@pytest.mark.parametrize("command", ["pytest", "pytest -n1", "coverage run -m pytest"])
+async def test_cover_gives_the_lines_that_ran_in_any_process(project, command):
+    files = {"yard/fee.py": COVERED, "test_c.py": COVERING, "idle.py": "X = 1\n", "a.json": ""}
+    files["tool.py"] = "import sys\nif sys.argv[1:]:\n    sys.exit(1)\n"
+    covered = project(files, command)
+
+    results = await covered.run(cover=list(files))
+
+    assert results.having("passed") == set(results.outcomes) == {"test_c.py::test"}
+    assert results.coverage == {
+        "yard/fee.py": set(range(1, 21)) - {9},
+        "test_c.py": set(range(1, 7)),
+        "tool.py": {1, 2},
+        "idle.py": set(),
+    }
+
+
+async def test_marked_code_is_not_left_in_the_bytecode_cache(project):
+    plain = project(FEE)
+    await plain.run(cover=list(FEE))
+
+    assert await plain.statuses() == {"tests/test_fee.py::test_fee": "passed"}
+
+
+@pytest.mark.parametrize("command", ["python -m pytest", "python -m pytest -n1"])
+async def test_an_installed_copy_of_a_changed_module_is_seen(project, command):
+    files = {f"src/{p}" if "yard" in p else p: text for p, text in FEE.items()}
+    installed = project(files, f".venv/bin/{command}")
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", installed.root / ".venv"])
+    (site,) = installed.root.glob(".venv/lib/*/site-packages")
+    (site / "outer.pth").write_text(sysconfig.get_path("purelib"))
+    subprocess.run(["cp", "-r", installed.root / "src/yard", site])
+    edits = {
+        "src/yard/fee.py": "def fee():\n    return 5\n",
+        "tools/random.py": "",
+        "b/iniconfig/x.py": "",
+    }
+
+    results = await installed.run(edits, watch=edits)
+
+    assert list(results.loaded_elsewhere) == ["src/yard/fee.py"], results.output
+    assert results.loaded_elsewhere["src/yard/fee.py"].endswith("site-packages/yard/fee.py")
+
+
+OLD, NEW = "def fee():\n    return 4\n", "def fee():\n    return 5\n"
+
+
+@pytest.mark.parametrize(
+    ("watched", "module", "place", "text", "is_copy"),
+    [
+        ("src/fee.py", "fee", "/site/fee.py", "def fee():\n    return 1\n", True),
+        ("src/yard/fee.py", "yard.fee", "build/lib/yard/fee.py", "long ago", True),
+        ("src/yard/fee.py", "yard.fee", "/site/yard/fee.py", NEW, False),
+        ("tools/six.py", "six", "/site/six.py", "def iteritems(): ...\n", False),
+        ("tools/random.py", "random", "/usr/lib/random.py", OLD, False),
+        ("a/fee.py", "fee", "package/__init__.py", OLD, False),
+        ("package/yard/fee.py", "yard.fee", "/site/yard/fee.py", OLD, False),
+    ],
+)
+def test_a_copy_is_told_from_a_namesake(watched, module, place, text, is_copy):
+    base, tree = (Tree.of({watched: t, "package/__init__.py": ""}) for t in (OLD, NEW))
+
+    assert bool(other_copies([Namesake(watched, module, place, text)], tree, base)) is is_copy
+
+
+def test_the_probe_keeps_to_the_syntax_of_python_3_8():
+    sources = list(PROBE.glob("*.py"))
+
+    assert sources and all(ast.parse(s.read_text(), feature_version=(3, 8)) for s in sources)
