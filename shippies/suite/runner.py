@@ -2,8 +2,10 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection
+from math import inf
 
 from anyio import to_thread
+from msgspec.structs import replace
 
 from shippies.errors import Unavailable, first
 from shippies.plan.types import Tests
@@ -40,18 +42,21 @@ class Suite:
         watch: Collection[str] = (),
         cover: Collection[str] = (),
         progress: Callable[[Progress], None] | None = None,
+        timeout: float | None = None,
     ) -> Results:
         """Run the tests on `commit`. A red, crashed or timed-out run is a result like any other.
 
         `only` holds ids of tests, files or folders; a command's own id asks for all of it.
         `collect` lists the tests, and gives no outcome at all where they cannot be listed.
+        `timeout` can only shorten `tests.timeout`.
         """
         commands = self._commands if only is None else needed(self._commands, only)
         if collect:
             commands = [command for command in commands if command.selects and self.selects]
         wanted = None if only is None else [self._true_ids.get(test, test) for test in only]
         request = Request(commit, untrusted, wanted, collect, list(watch), list(cover))
-        run = Run(request, commands, self._tests, self._workspaces, self._slots)
+        tests = replace(self._tests, timeout=min(timeout or inf, self._tests.timeout))
+        run = Run(request, commands, tests, self._workspaces, self._slots)
         try:
             await run.carry_out(progress or (lambda _: None))
         except ExceptionGroup as errors:
@@ -67,7 +72,7 @@ class Suite:
         store, parts = self._workspaces.store, run.parts
         places = {place for part in parts for place in part.places}
         wording = Wording(self._workspaces.secrets.mask, places, store.tree(run.request.commit))
-        outcomes, unusable = summarise(parts, self._tests, wording)
+        outcomes, unusable = summarise(parts, run.tests, wording)
         self._true_ids |= wording.true_ids
         narrowed = run.request.collect or any(part.narrowed for part in parts)
         whole = not narrowed and len(run.commands) == len(self._commands)

@@ -72,3 +72,10 @@ def test_shards_differ_by_no_more_than_the_longest_file(seconds, count):
 
     assert sum(loads) == sum(seconds.values())
     assert max(loads) - min(loads) <= max(seconds.values())
+
+
+@pytest.mark.parametrize(("planned", "asked"), [(600, 0.1), (0.1, 600)])
+async def test_the_shorter_time_limit_holds(project, planned, asked):
+    results = await project({}, "sleep 600", timeout=planned).run(timeout=asked)
+
+    assert results.outcomes[WHOLE].message == "timed out after 0.1 s"
