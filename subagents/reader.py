@@ -24,6 +24,7 @@ from subagents.soul import prompt
 CODE_SHOWN = 24_000
 LONGEST_GUIDANCE = 32 * 1024
 LONGEST_REJECTION = 4000
+LONGEST_OUTLINE = 3000
 MOST_LISTED = 60
 
 
@@ -170,7 +171,8 @@ def _shown(texts: Mapping[str, str], sites: Mapping[str, list[range]]) -> Iterat
             room -= len(texts[path])
             yield Excerpt.of(path, lines, range(len(lines)))
         else:
-            yield f"{path}, {len(lines)} lines, in outline:\n{outline(path, texts[path])}"
+            shown = clipped(outline(path, texts[path]), LONGEST_OUTLINE)
+            yield f"{path}, {len(lines)} lines, in outline:\n{shown}"
 
 
 def _fitting(parts: Iterable[Excerpt | str], room: int) -> tuple[Excerpt | str, ...]:

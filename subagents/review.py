@@ -12,6 +12,7 @@ from subagents.soul import prompt
 
 KIND = "review"
 PROBLEM = re.compile(r"^[-*\d.\s`]*([^\s`:]+):(\d{1,9})[-\d`*]*:\s*(\S.*)", re.MULTILINE)
+APPROVAL = re.compile(r"^\W*OK\W*$", re.MULTILINE)
 MOST_FINDINGS = 10
 
 
@@ -29,7 +30,7 @@ async def review(job: Job, diff: str, call: Call, models: Models) -> list[Findin
         Finding(KIND, f"a model's review says: {text[:300]}", path, int(line))
         for path, line, text in PROBLEM.findall(reply.text)
     ]
-    if found or re.search(r"^\W*OK\b|\bOK\W*$", reply.text):
+    if found or APPROVAL.search(reply.text):
         return found[:MOST_FINDINGS]
     # What is not a clear approval must not pass for one.
     said = " ".join(reply.text.split())[:300] or "nothing"

@@ -128,10 +128,13 @@ class Desk:
             raise Rejected(f"{MASK} stands for a secret. Edit around it, and leave it as it is.")
         return {path: tree.revised(path, source.encode(text))}
 
+    def require_own(self, edits: Edits) -> None:
+        if reason := next(trespasses(Diff.of(self.base, edits), self.files), None):
+            raise Rejected(reason)
+
     def change(self, edits: Edits) -> None:
         """Make the edits, unless they are not the group's to make or break a file's syntax."""
-        for reason in trespasses(Diff(self.base, edits), self.files):
-            raise Rejected(reason)
+        self.require_own(edits)
         if error := broken(self.tree, edits):
             raise Rejected(f"{error}. The edit was undone.")
         self.restore({**self.edits, **edits})

@@ -45,7 +45,7 @@ class Block:
         def merit(code: str) -> tuple[bool, int, int]:
             shared = names & {found.name for found in definitions(self.path, code)}
             words = set(re.findall(r"\w+", code)) & set(re.findall(r"\w+", self.code))
-            is_new = code.split() != self.code.split()
+            is_new = "".join(code.split()) not in "".join(self.code.split())
             return is_new and bool(shared or not names), len(shared), len(words)
 
         if candidates := [dedented(code) for code in fenced_blocks(reply) if code.strip()]:

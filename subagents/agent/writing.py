@@ -28,11 +28,13 @@ class Edit(Tool, frozen=True):
         after = replace_anchor(path, before, self.find, self.replace)
         if after == before:
             raise Rejected("that changes nothing.")
+        edits = desk.revised(path, after)
+        desk.require_own(edits)
         old, new = differing(before, after)
         if before and not desk.has_read(path, old):
             shown = desk.show(path, _widened(old))
             raise Rejected(f"you have not read this place as it now is. Edit again:\n{shown}")
-        desk.change(desk.revised(path, after))
+        desk.change(edits)
         desk.done = self.done
         return f"Edited {desk.show(path, _widened(new))}"
 

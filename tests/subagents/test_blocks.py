@@ -42,7 +42,7 @@ def answer(text, span, reply, path="m.py", task="Use len()."):
         fence(FIXED),
         FIXED,
         fence(FIXED).replace("\n", "\r\n"),
-        f"Before:\n{fence(SIZE)}\nAfter:\n{fence(FIXED)}\nUse:\n{fence('print(size([1]))' + chr(10))}",
+        f"Before:\n{fence(SIZE)}\nAfter:\n{fence(FIXED)}\nUse:\n" + fence("size([1])\n"),
         fence(f"import os\n\n{FIXED}\n# Example\nxs = [1]\nprint(size(xs))\n"),
         fence(f"{FIXED}\ndef test_size():\n    assert size([]) == 0\n"),
         fence("    def size(xs):\n        return len(xs)\n"),
