@@ -37,7 +37,7 @@ def _exact(find: str) -> str:
 
 def _loose(find: str) -> str:
     tokens = re.findall(r"\w+|\S", find)
-    pattern = re.escape(tokens[0])
+    pattern: str = re.escape(tokens[0])
     for previous, token in pairwise(tokens):
         pattern += r"\s+" if _is_word(previous[-1] + token[0]) else r"\s*"
         pattern += re.escape(token)
@@ -109,7 +109,7 @@ def _reindented(replace: str, find: str, matched: str, text: str) -> str:
         return replace
     if len(quoted) != len(actual):
         quoted, actual = quoted[:1], actual[:1]
-    known = dict(zip(reversed(quoted), reversed(actual), strict=True))
+    known: dict[str, str] = dict(zip(reversed(quoted), reversed(actual), strict=True))
     unit = indent_unit(find) or indent_unit(replace) or "    "
     file_unit = indent_unit(matched) if indent_unit(find) else ""
     if "\t" in (actual[0] or indent_unit(text)) and (known != {"": ""} or "\t" not in replace):

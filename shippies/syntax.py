@@ -122,7 +122,8 @@ def _toml(text: str) -> Fault | None:
 
 
 def _yaml(text: str) -> Fault | None:
-    from ruamel.yaml import YAML, YAMLError
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import YAMLError
 
     try:
         list(YAML(typ="safe").parse(text))

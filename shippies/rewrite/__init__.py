@@ -117,7 +117,7 @@ def _check_brackets(pattern: str, language: str) -> None:
     """ast-grep takes `f(` without a word, and then finds nothing."""
     root = parse(as_code(pattern), language)
     marks = [n.kind() for n in root.find_all(regex=r"^[$#]?[(\[{]$|^[)\]}]$") if not n.is_named()]
-    if language != "bash" and sum(1 if mark in ")]}" else -1 for mark in marks):
+    if language != "bash" and 2 * sum(mark in ")]}" for mark in marks) != len(marks):
         raise ValueError(f"the brackets of the pattern {pattern.strip()!r} do not pair up.")
 
 

@@ -11,11 +11,11 @@ NAME = re.compile(r"(?<![\w.])[^\W\d]\w*\b(?!=[^=])")
 IMPORTED = r"import[ \t]+(\((?:#.*|[^)])*|(?:.*\\\r?\n)*.*)"
 
 
-def orphans(before: str, after: str, whole: str) -> set[str]:
-    """Names that `whole` imports, and that `after` mentions less often than `before`."""
-    imported = set(re.findall(r"\w+", " ".join(re.findall(IMPORTED, whole))))
-    lost = Counter(NAME.findall(before)) - Counter(NAME.findall(after))
-    return imported & lost.keys()
+def orphans(before: str, after: str) -> set[str]:
+    """Names that `after` imports, and that its changed lines mention less often."""
+    old, new = set(before.split("\n")), set(after.split("\n"))
+    was, now = (Counter(NAME.findall("\n".join(lines))) for lines in (old - new, new - old))
+    return set(re.findall(r"\w+", " ".join(re.findall(IMPORTED, after)))) & (was - now).keys()
 
 
 def borrowed(tree: Tree, names: Collection[str]) -> dict[str, set[str]]:

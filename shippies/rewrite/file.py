@@ -70,7 +70,7 @@ def rewrite_file(source: Source, query: Query, to: Template, imports: Sequence[s
         whole = with_lines(whole, imports, query.language)
     if imports and (found := fault(source.path, whole, [source.text])):
         raise Rejected(f"{source.path}:{found[0]}: syntax error with the imports: {found[1]}")
-    lost = orphans(view.text, text, whole) if is_python else set()
+    lost = orphans(view.text, text) if is_python else set()
     return Rewritten(source.encode(whole), findings, frozenset(lost))
 
 

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
 LAYOUT = str.maketrans("", "", " \t\r\n\f\\,;")
+BRANCHES = ("else_clause", "elif_clause", "except_clause", "finally_clause")
 
 
 class Unfit(Exception):
@@ -65,8 +66,15 @@ def loose_comments(text: str, match: Match, query: Query) -> list[tuple[int, str
         return text[capture.start : capture.end]
 
     for capture in match.captures.values():
-        if capture.nodes[1:] and capture.nodes[0].parent() != capture.nodes[-1].parent():
+        if capture.nodes[1:] and capture.nodes[-1].kind() in BRANCHES:
             raise Unfit("it has a branch that the pattern does not name")
+    if (
+        re.search(r",\s*\]\Z", match.node.text())
+        and len(match.node.field_children("subscript")) == 1
+    ):
+        raise Unfit("its index is a tuple, which the pattern does not name")
+    if query.language == "python" and _is_chained_assignment(match.node):
+        raise Unfit("it is part of a chained assignment")
     site = text[match.start : match.end]
     named = {METAVARIABLE.sub(captured, pattern).translate(LAYOUT) for pattern in query.patterns}
     if site.translate(LAYOUT) in named:
@@ -76,6 +84,12 @@ def loose_comments(text: str, match: Match, query: Query) -> list[tuple[int, str
     if named and code.translate(LAYOUT) not in named:
         raise Unfit("it has code that the pattern does not name")
     return [(start, text[start:end].rstrip()) for start, end in comments]
+
+
+def _is_chained_assignment(node: SgNode) -> bool:
+    """The grammar nests `a = b = c`, but `b = c` is no value."""
+    kind = "assignment"
+    return node.kind() == kind and (node.has(kind=kind) or node.inside(kind=kind))
 
 
 def _comments(node: SgNode, match: Match) -> Iterator[SgNode]:

@@ -20,8 +20,12 @@ class Level(IntEnum):
 
 
 OPERATORS = {
-    "or": Level.OR, "and": Level.AND, "**": Level.POWER,
-    "|": Level.BIT_OR, "^": Level.BIT_XOR, "&": Level.BIT_AND,
+    "or": Level.OR,
+    "and": Level.AND,
+    "**": Level.POWER,
+    "|": Level.BIT_OR,
+    "^": Level.BIT_XOR,
+    "&": Level.BIT_AND,
     **dict.fromkeys(("<<", ">>"), Level.SHIFT),
     **dict.fromkeys(("+", "-"), Level.SUM),
     **dict.fromkeys(("*", "/", "//", "%", "@"), Level.PRODUCT),

@@ -58,9 +58,11 @@ class Hole:
         return not bare or bare.kind() != meant.kind() or self._is_forbidden(bare)
 
     def _is_forbidden(self, node: SgNode) -> bool:
-        """JavaScript refuses `-a ** b` and `a || b ?? c`, though the grammar takes them."""
+        """JavaScript refuses `-a ** b`, `a || b ?? c` and `() => {a: 1}`. The grammar does not."""
         if self.language not in ("javascript", "typescript", "tsx"):
             return False
+        if node.text().startswith("{") and re.search(r"(=>|\A)\s*\Z", self.before):
+            return True
         inner, outer = (
             operator.kind() if n and (operator := n.field("operator")) else ""
             for n in (node, node.parent())

@@ -39,8 +39,8 @@ def with_fixed_breaks(text: str, nodes: list[SgNode]) -> str:
 def opening(node: SgNode) -> tuple[str, str] | None:
     """The prefix and the quote of the string of which `node` is the text."""
     for string in (node, *node.ancestors()[:1]):
-        found = OPENING.match(string.text())
-        if found and LITERAL.fullmatch(string.kind()) and not _is_text(string):
+        is_string = LITERAL.fullmatch(string.kind()) and not _is_text(string)
+        if is_string and (found := OPENING.match(string.text())):
             return found[1].lower(), found[2]
     return None
 

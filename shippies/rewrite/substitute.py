@@ -125,12 +125,18 @@ class Substitution:
         else:
             splices: list[Splice] = [(p.start - start, p.end - start, p.placed) for p in inner]
             code, level = spliced(self.text[start:end], splices), self._level(capture)
-        return shifted(code, indent_at(self.text, start), indent), level
+        if "\n" not in code:
+            return code, level
+        old = indent_at(self.text, start)
+        # The lines of a chain or a sum that hung inside brackets must go on hanging.
+        if level != Level.STATEMENT and len(indent) < len(old) and has_bare_line_break(code):
+            indent += old.removeprefix(indent_at(self.text, self.match.start))
+        return shifted(code, old, indent), level
 
     def _level(self, capture: Capture) -> Level:
         if self.query.language != "python":
             return Level.ATOM
-        if statement_of(capture.nodes[0]) == capture.nodes[0] or capture.nodes[0].kind() == "block":
+        if capture.nodes[0].kind().endswith(("_statement", "_definition", "block")):
             return Level.STATEMENT
         return Level.TUPLE if capture.nodes[1:] else level_of(capture.nodes[0])
 
@@ -152,9 +158,10 @@ class Substitution:
 
     def _python_slot(self, code: str, level: Level, slot: Slot, to: Template) -> str:
         nodes, parent = self.match.captures[slot.name].nodes, slot.node.ancestors()[0]
-        is_only = len(parts(parent)) == 1
-        was_only = nodes[0].kind() == "generator_expression" and nodes[0].inside(kind="call")
-        if was_only and is_only and parent.kind() == "argument_list":
+        was_only = (
+            nodes[0].kind() == "generator_expression" and nodes[0].ancestors()[0].kind() == "call"
+        )
+        if was_only and parent.kind() == "argument_list" and len(parts(parent)) == 1:
             return code[1:-1]
         if slot.is_list and parent.kind() == "parenthesized_expression" and not nodes[1:]:
             return f"{code},"
