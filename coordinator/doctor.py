@@ -18,7 +18,6 @@ from shippies.errors import Refused, Unavailable
 from shippies.git import Git
 from shippies.plan.types import Tier
 from shippies.sandbox.launch import fault
-from shippies.workspace.interpreter import find_interpreter
 from subagents.memory import memory_file
 from subagents.model import Call, OverBudget, Overflow, open_models, require_model
 from subagents.model.probe import probe
@@ -94,12 +93,12 @@ async def diagnose(folder: Path) -> Diagnosis:
     files = (user_config_file(), project.root / "shippies.toml", memory_file(project.store))
     found = ", ".join(str(file) for file in files if file.exists())
     checks.append(Check(name, "ok", found or f"the defaults; yours would go in {files[0]}"))
-    checks += [*_python(project.root), _isolation(project), *_servers(project.root, config)]
+    checks += _python(project.workspaces.python)
+    checks += [_isolation(project), *_servers(project.root, config)]
     return Diagnosis(checks + await _models(config), agents)
 
 
-def _python(root: Path) -> Iterator[Check]:
-    program = find_interpreter(root).program
+def _python(program: Path) -> Iterator[Check]:
     try:
         # Started outside the checkout, so that none of its files is imported.
         command = [str(program), "-B", "-c", VERSIONS]

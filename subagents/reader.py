@@ -32,6 +32,8 @@ MOST_LISTED = 60
 class Brief:
     task: tuple[str, ...]
     """What is the same for every group of the step. It comes first, for prefix caching."""
+    conditions: tuple[str, ...]
+    """When the task counts as done."""
     guidance: str
     files: tuple[str, ...]
     sites: tuple[str, ...]
@@ -52,7 +54,12 @@ class Brief:
         return self.mask("\n\n".join(filter(None, parts))) + "\n"
 
     def request(self) -> str:
-        parts = [*self.task, self.guidance, f"The group's files: {_listed(self.files)}"]
+        parts = [
+            *self.task,
+            *self.conditions,
+            self.guidance,
+            f"The group's files: {_listed(self.files)}",
+        ]
         parts += [f"Matches: {_listed(self.sites)}"] if self.sites else []
         parts += [part if isinstance(part, str) else part.text() for part in self.shown]
         return "\n\n".join(filter(None, [*parts, self.feedback(LONGEST_REJECTION)]))
@@ -86,12 +93,13 @@ def _brief(job: Job, store: Store, config: Config, secrets: Secrets) -> Brief:
     left = sites_in(texts, step.where, step.language)
     sites = left or sites_in(texts, step.select, step.language)
     task = [f"Task: {step.prompt.strip()}"]
-    task += [f"Leave no match of the pattern `{pattern}`." for pattern in step.where]
-    task += [f"This command must then succeed: {step.check}"] if step.check else []
     task += ["You may change the tests among the group's files."] if step.may_edit_tests else []
     task += [named(skills_of(tree), name).text() for name in step.skills]
+    conditions = [f"Leave no match of the ast-grep pattern `{pattern}`." for pattern in step.where]
+    conditions += [f"This command must then succeed: {step.check}"] if step.check else []
     return Brief(
         task=tuple(task),
+        conditions=tuple(conditions),
         guidance=guidance(tree, job.files),
         files=tuple(path for path in job.files if path in tree),
         sites=tuple(f"{path}:{site.start + 1}" for path in left for site in left[path]),

@@ -97,11 +97,13 @@ class Blocks:
             for text in (block.text, after)
         )
         if len(new) > sum(site.start not in block.span for site in old):
-            raise Rejected(f"the code still holds {' or '.join(step.where)}.")
+            above = sum(site.start < block.span.start for site in old)
+            raise Rejected(f"this line must change: {lines_of(after)[new[above].start].strip()}")
         self.desk.change(self.desk.revised(path, after))
 
     def _messages(self, block: Block, fault: str) -> list[Message]:
         brief, language = self.brief, language_of(block.path) or ""
+        # The conditions are left out: a weak model takes a pattern for code to write.
         parts = (
             *brief.task,
             clipped(brief.guidance, self.models.window(self.call.tier) // 2),
