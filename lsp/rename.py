@@ -13,7 +13,7 @@ from lsp.python.occurrences import Occurrence
 from lsp.python.scopes import Symbol
 from lsp.servers import Servers
 from lsp.shim import with_keyword_shim, with_member_shim, with_shim
-from lsp.text import Patch, Text
+from lsp.text import UNDERLINE, Patch, Text
 from lsp.uses.code import import_ends
 from lsp.uses.computed import named_after
 from lsp.uses.doubts import hazards, undecided
@@ -24,7 +24,6 @@ from shippies.errors import Rejected
 from shippies.plan.types import Rename
 from shippies.tree import Change, File
 
-UNDERLINE = re.compile(r"""\r?\n(([=~^"'#*+-])\2{2,})\r?(?:\n|$)""")
 
 
 async def rename(step: Rename, subject: Subject, servers: Servers, *, guess: bool) -> Change:

@@ -12,6 +12,8 @@ from shippies.source import Source
 from shippies.tree import File, Finding, Tree
 
 LINE_END = re.compile(r"\r\n|\r|\n")
+UNDERLINE = re.compile(r"""\r?\n(([=~^"'#*+-])\2{2,})\r?(?:\n|$)""")
+"""The line under a reST title, from the end of that title."""
 Span = tuple[int, int]
 
 

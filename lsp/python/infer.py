@@ -132,7 +132,7 @@ class Inference:
         node = binding.node
         if isinstance(node, DEFINITIONS):
             body = scope.module.inner(node, scope)
-            return self._returned(body) if is_property(node) else only(body)
+            return self.returned(body) if is_property(node) else only(body)
         if isinstance(node, ast.alias):
             return self.value(self.resolver.imported(binding, scope.module))
         if isinstance(node, ast.arg):
@@ -154,7 +154,7 @@ class Inference:
             return self._hinted(node.annotation, function.parent)
         fixture = self.resolver.follow(self.fixture(Symbol(function, node.arg)))
         if isinstance(fixture, Symbol) and fixture.body:
-            return self._returned(fixture.body)
+            return self.returned(fixture.body)
         return None
 
     def _result(self, call: ast.Call, scope: Scope) -> Things:
@@ -171,7 +171,7 @@ class Inference:
             case Scope(is_class=True):
                 return only(Instance(callee))
             case Scope() if decorators(callee.node) <= {"classmethod", "staticmethod", "overload"}:
-                return self._returned(callee)
+                return self.returned(callee)
             case External("typing.cast") if call.args:
                 return self._hinted(call.args[0], scope)
             case External("copy.copy" | "copy.deepcopy" | "dataclasses.replace") if call.args:
@@ -196,7 +196,7 @@ class Inference:
                 return only(self.resolver.layout.module(scope.module.path))
         return None
 
-    def _returned(self, function: Scope) -> Things:
+    def returned(self, function: Scope) -> Things:
         assert function.parent
         hint, is_fixture = (
             getattr(function.node, "returns", None),

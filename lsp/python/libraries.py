@@ -27,6 +27,7 @@ PROGRAMS = ("antigravity", "this", "idlelib", "turtledemo", "__main__")
 class Libraries:
     def __init__(self, project: Project, root: Path) -> None:
         self.project, self.root = project, root
+        self._contents: dict[str, list[bytes]] = {}
         self._answers: dict[tuple[str, str, bool], bool] = {}
 
     def define(self, name: str, *, called: bool) -> bool:
@@ -50,8 +51,10 @@ class Libraries:
         word = re.escape(name.encode())
         forms = [rb" def %s\(" % word, rb"\0%s\0" % word]
         forms += [] if called else [rb"self\.%s\b[^=\n(]*=" % word, rb"\n    %s(:| =)" % word]
-        contents = (path.read_bytes() for path in self._files(library))
-        return any(name.encode() in c and any(re.search(f, c) for f in forms) for c in contents)
+        if library not in self._contents:
+            self._contents[library] = [path.read_bytes() for path in self._files(library)]
+        likely = (content for content in self._contents[library] if name.encode() in content)
+        return any(re.search(form, content) for content in likely for form in forms)
 
     def _files(self, library: str) -> Iterator[Path]:
         for home in [STANDARD] if library in sys.stdlib_module_names else self._sites:

@@ -22,10 +22,8 @@ def on_receiver(
     if is_private and (cls := enclosing_class(scope)):
         return Verdict.of(Symbol(cls, subject.name) in subject.symbols)
     things = subject.model.inference.of(receiver, scope)
-    verdicts = {on_thing(subject, thing) for thing in things or ()}
-    if verdicts and None not in verdicts:
-        return Verdict.agreed({verdict for verdict in verdicts if verdict})
-    return on_unknown(subject, scope, call)
+    verdicts = {verdict for thing in things or () if (verdict := on_thing(subject, thing))}
+    return Verdict.agreed(verdicts) if verdicts else on_unknown(subject, scope, call)
 
 
 def on_thing(subject: Subject, thing: Thing) -> Verdict | None:

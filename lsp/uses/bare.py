@@ -8,9 +8,10 @@ from lsp.python.embedded import last_name
 from lsp.python.infer import only
 from lsp.python.occurrences import Occurrence
 from lsp.python.scopes import Scope, Symbol
-from lsp.uses.attributes import on_receiver, on_unknown
+from lsp.uses.attributes import on_receiver, on_thing, on_unknown
 from lsp.uses.keywords import is_spread_later, on_keyword
 from lsp.uses.subject import Subject, Verdict
+from shippies.guards.protected import is_test
 
 REFLECTION = re.compile(r"(__)?(get|has|set|del)attr(ibute)?(__)?|object|spy")
 SELF_NAMING = re.compile(r"TypeVar\w*|ParamSpec|NewType|[nN]amed[tT]uple|TypedDict|\w*Enum|type")
@@ -93,7 +94,31 @@ def _by_position(subject: Subject, found: Occurrence) -> Verdict | None:
             return next(filter(None, verdicts), None)
         case (ast.Call() as call, ast.keyword(None), ast.Dict(keys)) if found.node in keys:
             return on_keyword(subject, call, found.scope)
+        case (*_, holder, ast.Dict() as literal) if subject.is_typed_key:
+            return _as_typed_key(subject, found, holder, literal)
     return None
+
+
+def _as_typed_key(
+    subject: Subject, found: Occurrence, holder: ast.AST, literal: ast.Dict
+) -> Verdict:
+    """A dict is a `TypedDict` where an annotation says so, and may be one if its keys fit."""
+    model, scope = subject.model, found.scope
+    keys = (str(getattr(key, "value", "")) for key in literal.keys if key)
+    if found.node not in literal.keys or not all(
+        model.classes.attribute(subject.symbol.scope, key) for key in keys
+    ):
+        return Verdict.NO
+    things = None
+    if isinstance(holder, ast.AnnAssign):
+        things = model.inference.of(holder.target, scope)
+    elif isinstance(holder, ast.Return):
+        things = model.inference.returned(scope)
+    return (
+        Verdict.YES
+        if Verdict.YES in {on_thing(subject, t) for t in things or ()}
+        else Verdict.MAYBE
+    )
 
 
 def _as_argument(subject: Subject, found: Occurrence, call: ast.Call) -> Verdict | None:
@@ -159,9 +184,9 @@ def _may_be_looked_up(subject: Subject, found: Occurrence) -> bool:
     is_key = isinstance(parent, ast.Subscript) or found.node in getattr(parent, "keys", ())
     if scope.module.embedded:
         return False
-    if subject.is_typed_key:
-        return is_key
-    if subject.is_definition and subject.is_compound and not is_key and not subject.has_namesake:
+    # In a test, the gate shows whether the string had to change.
+    is_data = is_key or isinstance(parent, ast.Return) or is_test(found.text.path)
+    if subject.is_definition and subject.is_compound and not (is_data or subject.has_namesake):
         return True
     code = scope.module.text.content if scope.is_module else scope.module.code(scope.node)
     if (not scope.is_module or _is_in_sight(subject, scope)) and COMPUTED.search(code):

@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Iterator
+from contextlib import suppress
 
 from anyio import to_thread
 
@@ -11,23 +12,26 @@ from lsp.servers import Servers
 from lsp.uses.attributes import may_stand_for
 from lsp.uses.code import in_code
 from lsp.uses.mentions import in_config, in_prose
+from lsp.uses.shape import by_shape
 from lsp.uses.strings import in_string
 from lsp.uses.subject import Subject, Uses, Verdict
 from shippies.errors import Rejected, Unavailable
 
 
 async def find_uses(subject: Subject, servers: Servers) -> Uses:
-    uses = await to_thread.run_sync(judged, subject)
-    try:
-        for found, verdict in uses.items():
-            if verdict is Verdict.MAYBE and (offset := _question(found)) is not None:
-                uses[found] = await _asked(subject, found, offset, servers)
-    except (Rejected, Unavailable):
-        pass  # Without the server's word, the rest stay undecided and are reported as such.
+    uses = await to_thread.run_sync(_judged, subject)
+    open_ones = [o for o, verdict in uses.items() if verdict is Verdict.MAYBE and o.kind == "code"]
+    # Without the server's word, the rest stay undecided and are reported as such.
+    with suppress(Rejected, Unavailable):
+        for found in filter(_server_can_tell, open_ones):
+            uses[found] = await _asked(subject, found, servers)
+    for found in open_ones if subject.is_member else ():
+        if uses[found] is Verdict.MAYBE and isinstance(found.node, ast.Attribute):
+            uses[found] = by_shape(subject, found)
     return uses
 
 
-def judged(subject: Subject) -> Uses:
+def _judged(subject: Subject) -> Uses:
     return {found: judge(subject, found) for found in subject.occurrences}
 
 
@@ -57,20 +61,16 @@ def aliases(subject: Subject, sites: list[Occurrence]) -> Iterator[Subject]:
                     yield Subject(subject.model, symbol)
 
 
-def _question(found: Occurrence) -> int | None:
-    """Where to ask a server about it, if a server could tell."""
-    if found.kind != "code" or not found.module or found.module.embedded:
-        return None
-    return found.start if isinstance(found.node, ast.Attribute | ast.keyword) else None
+def _server_can_tell(found: Occurrence) -> bool:
+    return isinstance(found.node, ast.Attribute | ast.keyword) and not found.scope.module.embedded
 
 
-async def _asked(subject: Subject, found: Occurrence, offset: int, servers: Servers) -> Verdict:
+async def _asked(subject: Subject, found: Occurrence, servers: Servers) -> Verdict:
     from lsp.client import Location
 
-    places = {(o.text, o.start): o for o in subject.occurrences}
     verdicts = set()
-    for at in await servers.client(found.text.path).definitions(Location(found.text, offset)):
-        definition = places.get((at.text, at.offset)) if at else None
+    for at in await servers.client(found.text.path).definitions(Location(found.text, found.start)):
+        definition = subject.places.get((at.text, at.offset)) if at else None
         if not at:
             verdicts.add(Verdict.NO)
         elif not definition or definition is found:

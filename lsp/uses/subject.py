@@ -16,6 +16,7 @@ from lsp.python.occurrences import Occurrence, occurrences
 from lsp.python.project import Project
 from lsp.python.resolve import Resolver, Value
 from lsp.python.scopes import DEFINITIONS, FUNCTIONS, Binding, Scope, Symbol
+from lsp.text import Text
 
 RECORDS = (
     "SimpleNamespace",
@@ -45,6 +46,8 @@ class Verdict(Enum):
 
     @classmethod
     def agreed(cls, verdicts: "set[Verdict]") -> "Verdict":
+        if verdicts == {cls.NO, cls.UNLIKELY}:
+            return cls.UNLIKELY
         return next(iter(verdicts)) if len(verdicts) == 1 else cls.MAYBE
 
 
@@ -133,6 +136,10 @@ class Subject:
     @cached_property
     def occurrences(self) -> list[Occurrence]:
         return list(occurrences(self.model.project, self.name))
+
+    @cached_property
+    def places(self) -> dict[tuple[Text, int], Occurrence]:
+        return {(found.text, found.start): found for found in self.occurrences}
 
     @cached_property
     def holders(self) -> list[Scope]:

@@ -84,6 +84,13 @@ class C:
             """,
         "a.py": "from yard import §\nimport yard\nX = §(1), yard.§(1)\n",
     },
+    "a wrapper under the same name": {
+        "a.py": "from yard import scale\n§ = cache(scale.§)\n",
+        "b.py": "from a import §\n",
+    },
+    "a format string that is filled from the module": {
+        "a.py": f'{IMPORT}A = "weigh {{§}}".format(**globals()), "{{weigh}}".format(weigh=1)\n'
+    },
     "stubs": {"yard/scale.pyi": "def §(crate: int) -> int: ...\n"},
     "doctests": {
         "a.py": f'''{IMPORT}
@@ -185,6 +192,12 @@ def test_a_list_of_its_siblings_names_it():
         "use.py": 'KNOWN = {"a_b", "c_d", "§"}\nOTHER = ["x", "¿"]\n',
     }
     check_marked(files, "dag.topo_sort", "topo_order")
+
+
+def test_a_method_that_is_found_by_a_class_name_follows_it():
+    code = "class §: ...\nclass V:\n    def on_§(self): ...\n    def visit(self, node):\n"
+    code += "        getattr(self, 'on_' + type(node).__name__)()\n"
+    check_marked({"v.py": code}, "v.Crate", "Box")
 
 
 def test_a_name_shared_with_another_import_is_kept_by_an_alias():

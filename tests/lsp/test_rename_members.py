@@ -21,6 +21,11 @@ METHOD = {
     "what only a server knows": "def f(ts: list[Tariff], ps: dict[str, Pulse]):\n"
     "    return '🚢', [t.§() for t in ts], ps['a'].rate()\n",
     "an unknown receiver": "def f(thing):\n    return thing.¿()\n",
+    "a receiver whose other attributes tell": "class Beat:\n    beats_left = 1\n"
+    "    def rate(self): ...\ndef f(thing):\n    return thing.beats_left, thing.rate()\n",
+    "but not those in another branch": "class Beat:\n    beats_left = 1\n    def rate(self): ...\n"
+    "def f(thing, on):\n    if on:\n        return thing.¿()\n    return thing.beats_left\n",
+    "a decorator that makes an instance": "@Tariff\ndef f(): ...\nX = f.§()\n",
     "either class": "def f(thing: Tariff | Pulse):\n    return thing.¿()\n",
     "a call that cannot be its own": "def f(thing):\n    return thing.rate(1, 2)\n",
     "a protocol that it satisfies": "from typing import Protocol\nclass Rated(Protocol):\n"
@@ -102,6 +107,34 @@ def test_an_instance_field_leaves_the_parameter_that_fills_it():
             def __init__(self, kg):
                 self.§ = kg
         X = Crate(kg=1).§
+        """
+    check_marked({"crate.py": code}, "crate.Crate.kg", "mass")
+
+
+def test_a_dataclass_with_its_own_constructor_keeps_that_keyword():
+    code = """
+        from dataclasses import dataclass
+        @dataclass(init=False)
+        class Crate:
+            §: int
+            def __init__(self, kg):
+                object.__setattr__(self, "§", kg)
+        @dataclass(init=False)
+        class Cold(Crate): ...
+        X = Cold(kg=1).§
+        """
+    check_marked({"crate.py": code}, "crate.Crate.kg", "mass")
+
+
+def test_a_typed_dict_takes_its_keys():
+    code = """
+        from typing import TypedDict
+        class Crate(TypedDict):
+            §: int
+        def double(crate: Crate) -> Crate:
+            return {"§": crate["§"] + crate.get("§")}
+        A = Crate(§=1), {"kg": 1, "other": 2}
+        B = {"¿": 1}
         """
     check_marked({"crate.py": code}, "crate.Crate.kg", "mass")
 

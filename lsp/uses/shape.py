@@ -1,0 +1,89 @@
+"""What an untyped receiver can be, going by the other attributes that are read from it."""
+
+import ast
+import re
+from collections.abc import Iterator
+
+from lsp.python.occurrences import Occurrence
+from lsp.python.scopes import COMPREHENSIONS, DEFINITIONS, Scope
+from lsp.uses.attributes import may_stand_for
+from lsp.uses.subject import Subject, Verdict
+
+BLOCKS = ("body", "orelse", "finalbody")
+BRANCHING = (ast.IfExp, ast.BoolOp, ast.Lambda, *COMPREHENSIONS)
+GUARD = re.compile(r"isinstance|hasattr|type\(|\.is_|\.kind|\.type")
+
+
+def by_shape(subject: Subject, found: Occurrence) -> Verdict:
+    """`item.rate()` beside `item.beats` is not a call on a class that has no `beats`."""
+    others = {name for name in _read_beside(subject, found) if not name.startswith("__")}
+    others.discard(subject.name)
+    if not others:
+        return Verdict.MAYBE
+    libraries = subject.model.libraries
+    ours = any(_may_have(subject, symbol.scope, others) for symbol in subject.symbols)
+    rivals = [cls for cls in subject.rivals if _may_have(subject, cls, others)]
+    if any(may_stand_for(subject, cls) for cls in rivals):
+        return Verdict.MAYBE
+    is_foreign = all(libraries.define(n, called=False) for n in (subject.name, *sorted(others)))
+    theirs = bool(rivals or is_foreign or subject.is_made_up)
+    return Verdict.MAYBE if ours == theirs else Verdict.of(ours)
+
+
+def _may_have(subject: Subject, cls: Scope, names: set[str]) -> bool:
+    classes, libraries = subject.model.classes, subject.model.libraries
+
+    def has(kind: Scope, name: str) -> bool:
+        if classes.attribute(kind, name) or classes.attribute(kind, "__getattr__"):
+            return True
+        bases = classes.foreign_bases(kind)
+        return "?" in bases or any(libraries.inherits(b, name) is not False for b in bases)
+
+    missing = [name for name in names if not has(cls, name)]
+    return all(any(has(heir, name) for heir in classes.heirs(cls)) for name in missing)
+
+
+def _read_beside(subject: Subject, found: Occurrence) -> Iterator[str]:
+    """The attributes that are read from the same receiver whenever this use is reached."""
+    assert isinstance(found.node, ast.Attribute)
+    receiver = root = found.node.value
+    while isinstance(root, ast.Attribute):
+        root = root.value
+    if not isinstance(root, ast.Name):
+        return
+    variable = subject.model.resolver.lookup(root.id, found.scope)
+    if len(getattr(variable, "bindings", ())) != 1:
+        return
+    wanted = ast.dump(receiver)
+    for node in (node for part in _reached(found) for node in _unconditional(part, found)):
+        is_read = isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Load)
+        if isinstance(node, ast.Attribute) and is_read and ast.dump(node.value) == wanted:
+            yield node.attr
+
+
+def _reached(found: Occurrence) -> Iterator[ast.AST]:
+    """The statements of its function that lead to the use, and those straight after it."""
+    is_innermost = True
+    for node, child in zip(found.chain[-2::-1], found.chain[::-1], strict=False):
+        for block in (getattr(node, name, None) for name in BLOCKS):
+            if isinstance(block, list) and child in block:
+                yield from block[: block.index(child) + 1]
+                for later in block[block.index(child) + 1 :] if is_innermost else ():
+                    if hasattr(child, "body") or hasattr(later, "body"):
+                        break
+                    yield later
+                is_innermost = False
+        if isinstance(node, DEFINITIONS):
+            return
+
+
+def _unconditional(node: ast.AST, found: Occurrence) -> Iterator[ast.AST]:
+    """The parts of a statement that are evaluated with the use, or before it for certain."""
+    yield node
+    children = [c for c in ast.iter_child_nodes(node) if not isinstance(c, ast.stmt)]
+    if isinstance(node, BRANCHING):
+        first = children[:1] if isinstance(node, ast.IfExp) else getattr(node, "values", [])[:1]
+        is_chain = isinstance(node, ast.BoolOp) and not GUARD.search(found.scope.module.code(node))
+        children = [c for c in children if c in first or c in found.chain or is_chain]
+    for child in children:
+        yield from _unconditional(child, found)
