@@ -25,7 +25,6 @@ from shippies.plan.types import Rename
 from shippies.tree import Change, File
 
 
-
 async def rename(step: Rename, subject: Subject, servers: Servers, *, guess: bool) -> Change:
     new = _new_name(step, subject)
     if new == subject.name:

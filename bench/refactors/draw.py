@@ -20,7 +20,11 @@ MOVES = ("module", "symbol", "module deeper", "package")
 INHERITED = """
 import importlib, json, sys
 names = []
-for module in map(importlib.import_module, sys.argv[1:]):
+for dotted in sys.argv[1:]:
+    try:
+        module = importlib.import_module(dotted)
+    except Exception:  # It is for another platform.
+        continue
     top = module.__name__.partition(".")[0]
     for name, cls in vars(module).items():
         if isinstance(cls, type):

@@ -2,84 +2,133 @@
 
 import ast
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from itertools import pairwise
 
 from lsp.python.layout import ModuleRef, base_of
 from lsp.python.module import Module
 from lsp.python.project import Project
+from lsp.python.resolve import Resolver
 from lsp.python.scopes import FUNCTIONS
 from shippies.errors import Rejected
-from shippies.scope import directory, lineage
+from shippies.scope import lineage
+
+
+@dataclass(frozen=True)
+class Load:
+    """A file that an import statement runs."""
+
+    line: int
+    file: str
+    name: str = ""
+    """The variable that is taken from it."""
+    is_named: bool = True
+    """False for a package that is only on the way, and for the importer's own."""
 
 
 class ImportGraph:
-    """Which files are run when a file is imported. Only the part that is asked for is parsed."""
+    """What is run when a file is imported. Only the part that is asked for is parsed."""
 
     def __init__(self, project: Project) -> None:
-        self.project, self.layout = project, project.layout
-        self._edges: dict[str, dict[str, int]] = {}
+        self.project, self.layout, self.resolver = project, project.layout, Resolver(project)
+        self._loads: dict[str, list[Load]] = {}
 
-    def edges(self, path: str) -> dict[str, int]:
-        """Each file that `path` imports, with the line that first does."""
-        if path not in self._edges:
+    def loads(self, path: str) -> list[Load]:
+        if path not in self._loads:
             module = self.project.module(path)
-            found = [*self._imported(module)] if module else []
-            self._edges[path] = {file: line for file, line in reversed(found) if file != path}
-        return self._edges[path]
+            self._loads[path] = [*self._imported(module)] if module else []
+        return self._loads[path]
 
-    def routes(self, start: str) -> dict[str, list[str]]:
+    def edges(self, path: str, strict: bool) -> dict[str, int]:
+        """Each file that `path` runs, or if `strict` names, with the line that first does."""
+        loads = (load for load in reversed(self.loads(path)) if load.file != path)
+        counts = (load for load in loads if load.is_named or not (strict or _is_above(load, path)))
+        return {load.file: load.line for load in counts}
+
+    def ways(self, start: str, strict: bool) -> dict[str, list[str]]:
         """The shortest way to each file that `start` leads to, which may be itself."""
         found: dict[str, list[str]] = {}
         pending = [[start]]
         for way in pending:
-            for file in self.edges(way[-1]):
+            for file in self.edges(way[-1], strict):
                 if file not in found:
                     found[file] = [*way, file]
                     pending.append(found[file])
         return found
 
-    def tangle(self, start: str) -> set[str]:
+    def tangle(self, start: str, strict: bool) -> set[str]:
         """The files that share a cycle with `start`."""
-        reached = self.routes(start)
+        reached = {file: self.edges(file, strict).keys() for file in self.ways(start, strict)}
         members = {start} & reached.keys()
-        while more := {f for f in reached.keys() - members if members & self.edges(f).keys()}:
+        while more := {file for file in reached.keys() - members if members & reached[file]}:
             members |= more
         return members
 
-    def _imported(self, module: Module) -> Iterator[tuple[str, int]]:
-        started = set(lineage(directory(module.path)))
-        for statement in eager(module.node.body):
-            for target, takes_name in self._targets(module, statement):
-                for base in target.bases:
-                    above = [up for up in lineage(base) if up == base or up in self.layout.packages]
-                    # The file's own packages are already running. Only their names can be missing.
-                    run = [up for up in above if up not in started or (up == base and takes_name)]
-                    files = self.layout.files(ModuleRef(tuple(run)))
-                    yield from ((file, statement.lineno) for file in files if file.endswith(".py"))
+    def failure(self, entry: str) -> list[tuple[str, int]]:
+        """The imports that lead from `entry` to a name which its module has not yet bound."""
+        running: dict[str, int] = {}
+        done: set[str] = set()
 
-    def _targets(self, module: Module, statement: ast.stmt) -> Iterator[tuple[ModuleRef, bool]]:
+        def fails(load: Load) -> bool:
+            if load.file in running:
+                return bool(load.name) and not self._is_bound(load, running[load.file])
+            if load.file not in done:
+                for inner in self.loads(load.file):
+                    running[load.file] = inner.line
+                    if fails(inner):
+                        return True
+                running.pop(load.file, None)
+                done.add(load.file)
+            return False
+
+        return [*running.items()] if any(map(fails, self._on_the_way(base_of(entry), 0))) else []
+
+    def _is_bound(self, load: Load, line: int) -> bool:
+        module = self.project.module(load.file)
+        assert module
+        stars = (s for s in module.scope.stars if self.resolver.starred(s, module, load.name))
+        sources = [*(binding.node for binding in module.scope.bindings.get(load.name, ())), *stars]
+        return not sources or any(getattr(node, "lineno", 0) < line for node in sources)
+
+    def _imported(self, module: Module) -> Iterator[Load]:
+        for statement in eager(module.node.body):
+            for target, name in self._targets(module, statement):
+                for base in target.bases:
+                    for load in self._on_the_way(base, statement.lineno):
+                        is_meant = base_of(load.file) == base
+                        is_named = is_meant and bool(name or not _is_above(load, module.path))
+                        yield Load(load.line, load.file, name if is_meant else "", is_named)
+
+    def _on_the_way(self, base: str, line: int) -> list[Load]:
+        """The module's packages from the outermost in, then the module."""
+        bases = [up for up in lineage(base) if up == base or up in self.layout.packages]
+        files = self.layout.files(ModuleRef(tuple(reversed(bases))))
+        return [Load(line, file) for file in files if file.endswith(".py")]
+
+    def _targets(self, module: Module, statement: ast.stmt) -> Iterator[tuple[ModuleRef, str]]:
         if isinstance(statement, ast.Import):
             found = (self.layout.find(alias.name, module.path) for alias in statement.names)
-            yield from ((target, False) for target in found if target)
-        elif isinstance(statement, ast.ImportFrom):
-            source = self.layout.imported(module.path, statement.level, statement.module)
-            for alias in statement.names if source else ():
-                assert source
+            yield from ((target, "") for target in found if target)
+        elif isinstance(statement, ast.ImportFrom) and (
+            source := self.layout.imported(module.path, statement.level, statement.module)
+        ):
+            for alias in statement.names:
                 child = self.layout.child(source, alias.name)
-                yield child or source, not child
+                yield (child, "") if child else (source, alias.name)
+
+
+def _is_above(load: Load, path: str) -> bool:
+    """A file's own packages have begun to run before it does."""
+    return path.startswith(f"{base_of(load.file)}/")
 
 
 def eager(body: Iterable[ast.stmt]) -> Iterator[ast.stmt]:
     """The statements, at any depth, that run when their module is imported."""
     for statement in body:
         yield statement
-        if isinstance(statement, FUNCTIONS):
-            continue
-        blocks = (
-            ["orelse"] if is_dormant(statement) else ["body", "handlers", "orelse", "finalbody"]
-        )
-        for block in blocks:
-            yield from eager(getattr(statement, block, ()))
+        if not isinstance(statement, FUNCTIONS):
+            for block in ("body", "handlers", "orelse", "finalbody")[is_dormant(statement) :]:
+                yield from eager(getattr(statement, block, ()))
 
 
 def is_dormant(statement: ast.AST) -> bool:
@@ -91,19 +140,26 @@ def is_dormant(statement: ast.AST) -> bool:
 def require_no_new_cycle(
     before: Project, after: Project, pivots: Iterable[str], origins: Callable[[str], list[str]]
 ) -> None:
-    """Every new import touches a pivot. `origins` gives the files that a file was made from.
+    """Every new import touches a pivot. `origins` gives the files that a file stands for.
 
-    A cycle that only stretches an old one is not new.
+    A cycle that stretches an old one, or runs through a package's `__init__` without naming it,
+    counts only if importing one of its files would then fail.
     """
     old, new = ImportGraph(before), ImportGraph(after)
     for pivot in pivots:
-        tangle = new.tangle(pivot)
-        known = set().union(*map(old.tangle, origins(pivot))) if tangle else set()
-        for file in sorted(tangle - {pivot}, key=lambda file: base_of(file).count("/")):
-            if known.isdisjoint(origins(file)):
-                cycle = new.routes(pivot)[file] + new.routes(file)[pivot][1:]
-                places = [f"{a}:{new.edges(a)[b]}" for a, b in pairwise(cycle)]
-                raise Rejected(
-                    f"This would make an import cycle: {' -> '.join(places)} -> {pivot}."
-                    " Move what they share first, or make one of these imports lazy."
-                )
+        members = sorted(new.tangle(pivot, strict=True) - {pivot})
+        known = {f for origin in origins(pivot) if members for f in old.tangle(origin, strict=True)}
+        for file in (file for file in members if known.isdisjoint(origins(file))):
+            cycle = new.ways(pivot, True)[file] + new.ways(file, True)[pivot][1:]
+            raise _cycle([(a, new.edges(a, True)[b]) for a, b in pairwise(cycle)])
+        for file in sorted(new.tangle(pivot, strict=False)):
+            if (chain := new.failure(file)) and not any(map(old.failure, origins(file))):
+                raise _cycle(chain)
+
+
+def _cycle(imports: list[tuple[str, int]]) -> Rejected:
+    places = " -> ".join(f"{path}:{line}" for path, line in imports)
+    return Rejected(
+        f"This would make an import cycle: {places}. Move what they share first, or make one of"
+        " these imports lazy."
+    )

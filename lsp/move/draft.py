@@ -10,7 +10,7 @@ from lsp.python.module import Module
 from lsp.python.occurrences import Occurrence
 from lsp.python.project import Project
 from lsp.python.resolve import Resolver
-from lsp.text import Patch, Span, Text
+from lsp.text import UNDERLINE, Patch, Span, Text
 from shippies.imports.drop import without_item
 from shippies.imports.names import Import
 from shippies.source import Source, newline_at
@@ -19,7 +19,6 @@ from shippies.tree import Edits, File, Finding, Tree
 ImportStatement = ast.Import | ast.ImportFrom
 MARGIN = re.compile(r"[ \t#]*(?:(?:>>>|\.\.\.) [ \t]*)?")
 DIRECTIVE = re.compile(r"[ \t]*# *(?:noqa|type:|pragma|pylint|pyright|ty:|isort).*", re.I)
-UNDERLINE = re.compile(r"""\r?\n(([=~^"'#*+-])\2{2,})\r?(?:\n|$)""")
 OWN_COMMENT = re.compile(r",?([ \t]*#.*)")
 
 

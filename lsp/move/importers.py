@@ -95,7 +95,7 @@ class Importers:
 
     def _use(self, reference: Reference, node: ast.Name | ast.Attribute) -> None:
         found, route = reference.found, self.route
-        is_implicit = not reference.value and isinstance(node, ast.Name)
+        is_implicit = isinstance(node, ast.Name) and not _is_assigned(reference.value)
         in_parent = route.old.parent.dotted and base_of(found.text.path) == route.old.parent.base
         if not (self.is_direct(reference) or (is_implicit and in_parent)):
             self.draft.replace(found, self.spelling(reference.value))
@@ -181,6 +181,13 @@ class Importers:
         if stays or route.old.holds(folder):
             return ""
         return route.address(source).written(route.path(path), relative=True)
+
+
+def _is_assigned(value: Value | None) -> bool:
+    """A `del` does not count: a package may delete the variable that a submodule gave it."""
+    if not isinstance(value, Symbol):
+        return value is not None
+    return any(not isinstance(binding.statement, ast.Delete) for binding in value.bindings)
 
 
 def _relative_imports(module: Module) -> dict[ImportStatement, Scope]:

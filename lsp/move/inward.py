@@ -1,9 +1,10 @@
 """After code has arrived in a module, what it took from that module is simply at hand."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from lsp.move.blocks import block, reparsed
+from lsp.move.blocks import block, parsed, reparsed
+from lsp.move.draft import Draft
 from lsp.move.tidy import imports_in, without_imports
 from lsp.python.layout import Layout, ModuleRef, base_of
 from lsp.python.module import Module
@@ -13,9 +14,17 @@ from lsp.text import spliced
 from shippies.imports import drop_unused_imports
 from shippies.imports.names import Import
 from shippies.source import newline_at
+from shippies.tree import Edits
 
 
-def without_self_imports(resolver: Resolver, module: Module) -> str:
+def settled(draft: Draft, edits: Edits, paths: Sequence[str]) -> Edits:
+    """The files at `paths` as `edits` has them, less their imports of themselves."""
+    after = draft.project_after(edits)
+    texts = {path: _without_self_imports(Resolver(after), parsed(after, path)) for path in paths}
+    return {path: draft.file(path, text) for path, text in texts.items()}
+
+
+def _without_self_imports(resolver: Resolver, module: Module) -> str:
     layout, path = resolver.layout, module.path
     content = spliced(module.text, _qualifiers(resolver, module))
     content = drop_unused_imports(module.text.content, content, path)

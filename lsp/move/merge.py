@@ -1,11 +1,12 @@
 """Folding a module into one that exists."""
 
 import ast
+import re
 import textwrap
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from lsp.move.blocks import block, cut, header, joined, parsed, paste, reparsed
+from lsp.move.blocks import cut, header, joined, parsed, paste, reparsed
 from lsp.move.cycles import eager
 from lsp.move.draft import Draft, ImportStatement
 from lsp.move.exports import enlist, export_statements, listed
@@ -36,6 +37,10 @@ def plan_folds(resolver: Resolver, route: Route) -> list[Fold]:
     for source, target in route.files.items():
         if target not in project.tree or target in route.files:
             continue
+        if source.endswith(".py") and (f"{source}i" in project.tree) != (
+            f"{target}i" in project.tree
+        ):
+            raise Rejected(f"Only one of {source} and {target} has a stub. Give both one first.")
         if source.endswith(SUFFIXES):
             folds.append(_plan(resolver, parsed(project, source), parsed(project, target)))
         elif project.tree.file(source) != project.tree.file(target):
@@ -80,19 +85,28 @@ def folded(draft: Draft, fold: Fold, contents: Mapping[str, str]) -> str:
     if not target.text.content.strip():
         return source.text.content
     imports = [s for s in header(source) if isinstance(s, ImportStatement)]
-    plain = [s for s in imports if "#" not in source.text.content[slice(*block(source, s))]]
+    plain = [s for s in imports if not _has_comment(source, s)]
     code = _body(source, fold, plain)
     content = paste(target, code, _first_to_need(draft, target))
     content = add_imports(content, map(ast.unparse, plain))
     return content if fold.exports is None else _with_exports(fold, content)
 
 
+def _has_comment(module: Module, statement: ImportStatement) -> bool:
+    """Then it stays as it is written, unless Python wants it first in the file."""
+    start, end = module.span(statement)
+    lines = module.text.content[module.text.line_span(start)[0] : module.text.line_span(end)[1]]
+    return bool(re.search("[#;]", lines)) and "__future__" not in lines
+
+
 def _body(source: Module, fold: Fold, hoisted: list[ImportStatement]) -> str:
     """The source less what the target's own head takes over. Its docstring becomes a comment."""
     doubles = [source.scope.bindings[name][0].statement for name in fold.doubles]
     docstring = ast.get_docstring(source.node)
-    gone = [*hoisted, *doubles, *export_statements(source), *source.node.body[: bool(docstring)]]
+    gone = [*doubles, *export_statements(source), *source.node.body[: bool(docstring)]]
     code = cut(source, [statement for statement in source.node.body if statement in gone])[0]
+    for statement in hoisted:
+        code = re.sub(rf"(?m)^{re.escape(source.code(statement))}.*\n?", "", code, count=1)
     comment = textwrap.indent(docstring or "", "# ", lambda _: True).replace("# \n", "#\n")
     lines = code.splitlines(keepends=True)
     marks = [line for line in lines[:2] if line.startswith("#!") or "-*- coding" in line]

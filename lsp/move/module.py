@@ -1,13 +1,18 @@
 """Moving a module or a package."""
 
 from lsp.move.address import new_packages
-from lsp.move.blocks import parsed
 from lsp.move.cycles import require_no_new_cycle
 from lsp.move.draft import Draft
 from lsp.move.importers import Importers
-from lsp.move.inward import without_self_imports
+from lsp.move.inward import settled
 from lsp.move.merge import folded, plan_folds
-from lsp.move.paths import doubt_computed_names, doubt_own_paths, list_new_packages, rewrite_paths
+from lsp.move.paths import (
+    doubt_computed_names,
+    doubt_own_paths,
+    list_new_packages,
+    relinked,
+    rewrite_paths,
+)
 from lsp.move.references import references
 from lsp.move.route import Route, plan_route
 from lsp.move.strings import rewrite_text
@@ -35,11 +40,9 @@ def move_module(step: Move, project: Project) -> Change:
     for path in (*contents, *route.files):
         edits[route.path(path)] = draft.file(path, contents.get(path))
     edits |= {fold.target: draft.file(fold.target, folded(draft, fold, contents)) for fold in folds}
-    merged = Resolver(draft.project_after(edits)) if folds else resolver
-    for fold in folds:
-        content = without_self_imports(merged, parsed(merged.project, fold.target))
-        edits[fold.target] = draft.file(fold.target, content)
-    _require_no_new_cycle(draft, route, edits, [fold.target for fold in folds])
+    merged = [fold.target for fold in folds]
+    edits |= {**settled(draft, edits, merged), **relinked(project.tree, route)}
+    _require_no_new_cycle(draft, route, edits, merged)
     if step.shim:
         edits |= _shims(project, route, edits)
     findings = (*draft.findings,)
@@ -53,7 +56,7 @@ def _follow(draft: Draft, route: Route) -> None:
     importers = Importers(draft, route, found)
     importers.rewrite()
     for reference in found:
-        if reference.is_fetched_from(old.parent.dotted):
+        if reference.is_fetched_from(old.parent.dotted) or reference.is_conjured:
             draft.doubt(reference.found, f"this may be {old.dotted}, now {route.new.dotted}")
         elif reference.found.kind != "code":
             rewrite_text(importers, reference)

@@ -122,14 +122,16 @@ def _is_alike(one: Value, other: Value) -> bool:
 
 def _add_bound(needs: Needs, layout: Layout, symbol: Symbol, code: str, path: str) -> None:
     module = symbol.module
-    tops = [module.chain(module.span(binding.node)[0])[1] for binding in symbol.bindings]
-    imports = _imports(symbol.bindings, code)
+    bindings = [b for b in symbol.bindings if not isinstance(b.statement, ast.Delete)]
+    tops = [module.chain(module.span(binding.node)[0])[1] for binding in bindings]
+    imports = _imports(bindings, code)
     items = [copied(layout, module, statement, alias, path) for statement, alias in imports]
-    only_imports = all(isinstance(binding.node, ast.alias) for binding in symbol.bindings)
+    only_imports = all(isinstance(binding.node, ast.alias) for binding in bindings)
     if only_imports and all(isinstance(top, ImportStatement) for top in tops):
         needs.imports += items
-    elif only_imports and all(is_dormant(top) and not getattr(top, "orelse", 1) for top in tops):
-        needs.guarded += items
+    elif all(is_dormant(top) and not getattr(top, "orelse", 1) for top in tops):
+        own = borrowing(module, Address.of(layout, module.path), [symbol.name], path)
+        needs.guarded += items if only_imports else own
     elif len({*tops}) == 1 and isinstance(tops[0], ast.Try) and _only_imports(tops[0]):
         needs.blocks.append(tops[0])
     else:

@@ -1,6 +1,7 @@
 """What depends on where a moving module's files are: paths to them, and paths from them."""
 
 import ast
+import os
 import posixpath
 import re
 from collections.abc import Iterator
@@ -12,6 +13,7 @@ from lsp.move.route import Route
 from lsp.python.layout import MANIFESTS, SUFFIXES
 from lsp.python.occurrences import Occurrence, is_history, occurrences_in
 from shippies.scope import directory, lineage
+from shippies.tree import LINK, Edits, File, Tree
 
 PREFIX = re.compile(r"(?<![\w./-])((?:(?<=\$)\w+)?/?(?:\.\.?/)*)((?:[\w.-]+/)*)$")
 """The part of a path before a name: a start that could be anywhere, then folders."""
@@ -105,6 +107,20 @@ def _above(path: str, height: int) -> str:
 
 def _moved(route: Route, folder: str) -> str:
     return route.new.base + folder[len(route.old.base) :] if route.old.holds(folder) else folder
+
+
+def relinked(tree: Tree, route: Route) -> Edits:
+    """The relative links whose two ends are no longer as far apart."""
+    edits = {}
+    for path, data in tree.read_many(p for p in tree.paths if tree.mode(p) == LINK).items():
+        end = posixpath.normpath(posixpath.join(directory(path), os.fsdecode(data)))
+        new_path, new_end = route.path(path), route.files.get(end) or _moved(route, end)
+        if (new_path, new_end) != (path, end) and not posixpath.isabs(end):
+            # The root is made deep enough for a link that leads out of it.
+            root = "/root" * (1 + end.count("../"))
+            link = posixpath.relpath(f"{root}/{new_end}", f"{root}/{directory(new_path)}")
+            edits[new_path] = File(os.fsencode(link), LINK)
+    return edits
 
 
 def list_new_packages(draft: Draft, new: Address, inits: list[str]) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from lsp.python.embedded import last_name
-from lsp.python.layout import SUFFIXES
+from lsp.python.layout import SUFFIXES, ModuleRef
 from lsp.python.occurrences import Occurrence, is_history, occurrences_in
 from lsp.python.resolve import Resolver, Value
 from lsp.python.scopes import Binding
@@ -47,6 +47,18 @@ class Reference:
         found = self.found
         return found.start - (len(qualifier_of(found)) + 1 if found.qualifier else 0)
 
+    @property
+    def is_conjured(self) -> bool:
+        """Code takes it from a module of the project that has no such name, until it runs."""
+        is_read = not isinstance(getattr(self.found.node, "ctx", None), ast.Store)
+        is_missing = isinstance(self.owner, ModuleRef) and not self.value
+        return (
+            is_missing
+            and is_read
+            and self.found.kind == "code"
+            and self.found.text.path.endswith(".py")
+        )
+
     def is_fetched_from(self, holder: str) -> bool:
         """Whether it is taken from what `import_module(holder)` or the like gave."""
         node, module = self.owner_node, self.found.module
@@ -80,8 +92,10 @@ def references_in(resolver: Resolver, text: Text, word: str) -> Iterator[Referen
 
 def _may_refer(resolver: Resolver, text: Text, word: str, holder: str) -> bool:
     content, layout = text.content, resolver.layout
-    is_own = text.path.endswith(SUFFIXES) and layout.name(text.path) == holder
-    if not holder or is_own or re.search(rf"""{re.escape(holder)}(["']|\s*$)""", content, re.M):
+    is_above = text.path.endswith(SUFFIXES) and f"{holder}.".startswith(
+        f"{layout.name(text.path)}."
+    )
+    if not holder or is_above or re.search(rf"""{re.escape(holder)}(["']|\s*$)""", content, re.M):
         return True
     imported = set(re.findall(r"\w+|\*", " ".join(IMPORTED.findall(content))))
     if not imported.isdisjoint((word, "*")):

@@ -23,7 +23,11 @@ MODULE_LEAD = re.compile(
 )
 """What comes before a name that can only be a module's."""
 RELATIVE_LEAD = re.compile(r"""(["'}]|%s)(\.+)$""")
-LIST_OF_MODULES = re.compile(r"\b(?:packages|modules?|source|known.first.party)\b")
+LIST_OF_MODULES = re.compile(
+    r"(?:packages|package.data|modules?|source|known.first.party|_APPS|plugins)\b\W*[=:]"
+    r"""\s*[\[({]?[\w\s"',.]*$"""
+)
+TITLE = re.compile(r"\b(?:name|project|prog|\w*basename)\s*=\s*.$")
 
 
 def rewrite_text(importers: Importers, reference: Reference) -> None:
@@ -165,7 +169,11 @@ def _bare(draft: Draft, route: Route, found: Occurrence) -> None:
     if has_member or MODULE_LEAD.search(found.before):
         if not is_plain_import or found.kind == "string" or found.kind == "config":
             draft.replace(found, route.renamed(old.leaf))
-    elif found.kind == "config" and LIST_OF_MODULES.search(found.before):
+    elif found.kind in ("config", "string") and LIST_OF_MODULES.search(_above(found)):
         draft.replace(found, route.renamed(old.leaf))
-    elif is_quoted and found.kind == "string" and not isinstance(found.parent, ast.Subscript):
+    elif is_quoted and found.kind == "string" and not TITLE.search(found.before):
         draft.doubt(found, f"this may name {old.dotted}, which is now {route.new.dotted}")
+
+
+def _above(found: Occurrence) -> str:
+    return found.text.content[max(found.start - 1000, 0) : found.start]

@@ -40,7 +40,8 @@ def _without_unused(draft: Draft, module: Module, after: str) -> str:
     keep = [
         name
         for name in dropped
-        if not all(draft.is_edited(r.found) for r in borrowers(draft, module, name))
+        if name not in _bound(before)
+        or not all(draft.is_edited(r.found) for r in borrowers(draft, module, name))
     ]
     return _without_idle_submodules(before, drop_unused_imports(before, after, path, keep))
 

@@ -32,16 +32,15 @@ class Transplant:
         self.statements = definition(module, name)
         rest = [statement for statement in module.node.body if statement not in self.statements]
         self.used_by_rest = globals_used(resolver, module, rest)
-        self.is_left_behind = self.used_by_rest.get(name) == symbol
+        is_filled_in = "globals" in self.used_by_rest and f"{{{name}}}" in module.text.content
+        self.is_left_behind = is_filled_in or self.used_by_rest.get(name) == symbol
         self.used = {**globals_used(resolver, module, self.statements), name: symbol}
         self.target = parsed(draft.project, path) if path in draft.project.tree else None
         alike = require_room(resolver, module, self.used, self.target) if self.target else set()
         if name in alike:
             raise Rejected(f"{path} defines {name} already.")
         self.used = {n: value for n, value in self.used.items() if n not in (*alike, name)}
-        code = "".join(map(module.code, self.statements)) + "".join(
-            ast.unparse(d) for s in self.statements for d in getattr(s, "decorator_list", ())
-        )
+        code = "".join(module.text.content[slice(*block(module, s))] for s in self.statements)
         self.needs = needs_of(resolver, module, self.used, code, path)
         self._way_back = borrowing(module, new, [name], module.path)[0]
         self._require_separable()

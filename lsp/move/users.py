@@ -68,9 +68,6 @@ class Users:
             source = self.new.written(found.text.path, found.parent.level > 0)
             new = replace(written(found.parent, found.node), source=source)
             draft.change(found.module, found.parent, found.node, new)
-        elif reference.owner_node and found.module:
-            owner = reach(draft, found, reference.owner_node, self.new, found.text.path)
-            draft.patch.replace(found.text, *found.module.span(reference.owner_node), owner)
         elif statement := QUOTED_IMPORT.search(found.before):
             if statement[0].endswith("import ") and not re.match(r"( as \w+)?,", found.after):
                 new = Import(self.new.dotted, self.name)
@@ -114,10 +111,14 @@ def is_patch(reference: Reference) -> bool:
 
 
 def retarget(draft: Draft, reference: Reference, new: Address) -> None:
-    """Make dotted text take its last name from the module `new`."""
+    """Make `a.b`, in code or in text, take its `b` from the module `new`."""
     found = reference.found
     word = found.text.content[found.start : found.end]
-    if found.qualifier:
+    if node := reference.owner_node:
+        owner = reach(draft, found, node, new, found.text.path)
+        draft.patch.replace(found.text, *found.scope.module.span(node), owner)
+        draft.edited.add((found.text.path, found.start))
+    elif found.qualifier:
         draft.replace(found, new.dotted + found.before[-1] + word, reference.start)
     else:
         draft.replace(found, f"{'~' * found.before.endswith('`')}{new.dotted}.{word}")

@@ -123,3 +123,14 @@ def test_a_merge_that_closes_a_cycle_fails(merged):
 
     with pytest.raises(Rejected, match=r"yard/scale\.py:\d -> yard/mid\.py:1"):
         merged(files)
+
+
+def test_the_comment_above_the_imports_stays_with_the_code(merged):
+    result = merged({"yard/tools.py": "# Why.\nimport os\nimport re  # noqa\n\nX = os\n"})
+
+    assert result["yard/scale.py"].endswith("* 2\n\n\n# Why.\nimport re  # noqa\n\nX = os\n")
+
+
+def test_a_stub_that_would_hide_half_of_the_module_fails_the_merge(merged):
+    with pytest.raises(Rejected, match="has a stub"):
+        merged({"yard/tools.pyi": "def up(x): ...\n"})

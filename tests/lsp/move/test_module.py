@@ -2,7 +2,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from lsp.move import move
+from lsp.python.project import Project
 from shippies.errors import Rejected
+from shippies.plan.types import Move
+from shippies.tree import LINK, File, Tree
 
 YARD = {
     "yard/__init__.py": "",
@@ -317,7 +321,7 @@ def test_bytes_that_are_not_edited_stay(moved):
                 "yard/report.py": "from yard.bill import gross\nR = 1\n",
             },
             {},
-            "import cycle: yard/money/__init__.py:1 -> yard/report.py:1",
+            "import cycle: yard/report.py:1 -> yard/money/__init__.py:1",
         ),
     ],
 )
@@ -380,3 +384,45 @@ def test_a_move_either_fails_or_keeps_what_the_code_means(moved, parts, uses, la
         return
 
     assert result.run("import use; print([f(1) for f in use.X])") == str([20] * len(uses))
+
+
+def test_a_package_may_delete_the_variable_that_its_submodule_gave_it(moved):
+    files = {"yard/__init__.py": "from .bill import gross\n\ndel bill\n"}
+
+    for to in ("yard.fee", "yard.money.fee"):
+        assert (
+            moved(YARD | files, module="yard.bill", to=to).run("import yard; print(yard.gross(1))")
+            == "20"
+        )
+
+
+def test_a_cycle_through_a_package_counts_only_if_an_import_would_fail(moved):
+    files = {
+        "yard/geo/__init__.py": "from .far import FAR\n",
+        "yard/geo/far.py": "from .lat import LAT\nFAR = LAT\n",
+        "yard/geo/lat.py": "LAT = 55\n",
+    }
+    eager = {"yard/__init__.py": "from . import geo\n"}
+
+    result = moved(YARD | files | eager, module="yard.geo.far", to="yard.far")
+
+    assert result.run("from yard.far import FAR; print(FAR)") == "55"
+    with pytest.raises(Rejected, match=r"yard/far\.py:1 -> yard/geo/__init__\.py:1"):
+        moved(YARD | files, module="yard.geo.far", to="yard.far")
+
+
+def test_links_to_and_from_a_moved_package_still_lead_there():
+    links = {
+        "yard/geo/up": b"../../LICENSE",
+        "yard/geo/out": b"../../../far",
+        "map": b"yard/geo/a.py",
+    }
+    tree = Tree.of(YARD | {"yard/geo/a.py": ""}).after(
+        {p: File(to, LINK) for p, to in links.items()}
+    )
+
+    edits = move(Move(module="yard.geo", to="yard.world.geo"), Project(tree)).edits
+
+    assert edits["yard/world/geo/up"] == File(b"../../../LICENSE", LINK)
+    assert edits["yard/world/geo/out"] == File(b"../../../../far", LINK)
+    assert edits["map"] == File(b"yard/world/geo/a.py", LINK)

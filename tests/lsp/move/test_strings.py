@@ -110,3 +110,22 @@ def test_a_path_from_a_moved_file_is_doubted_only_if_it_leaves_the_package(moved
     assert moved(YARD | GEO | files, module="yard.geo", to="yard.a.geo").findings == [
         "yard/geo/lat.py:2"
     ]
+
+
+def test_a_top_level_package_is_followed_in_lists_of_modules_but_not_as_a_title(moved):
+    files = {
+        "setup.py": "setup(name='yard', packages=['yard'])",
+        "settings.py": "INSTALLED_APPS = [\n    'a.b',\n    'yard',\n]\nWHAT = 'yard'\n",
+    }
+
+    result = moved(YARD | files, module="yard", to="port")
+
+    assert result["setup.py"] == "setup(name='yard', packages=['port'])"
+    assert result["settings.py"] == files["settings.py"].replace("yard", "port", 1)
+    assert result.findings == ["settings.py:5"]
+
+
+def test_a_package_that_makes_its_submodules_at_run_time_is_a_finding(moved):
+    files = {"mirror/__init__.py": "install_importer()\n", "t.py": "import mirror\nmirror.bill\n"}
+
+    assert moved(YARD | files, module="yard.bill", to=DEEPER).findings == ["t.py:2"]

@@ -259,3 +259,39 @@ def test_a_shim_warns_of_the_old_name_but_not_of_the_modules_own_use(up, util):
         " import yard.util as u; u.pid(); print(len(w), u.up(0.5), len(w))"
     )
     assert result.run(script) == "0 1 1"
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"yard/util.py": "from app import app\n@app.route('/')\ndef up(): ...\n"},
+        {"yard/util.py": "def up(): ...\ndef run(name): globals()[name]()\n"},
+        {"yard/__init__.py": "def __getattr__(name): ...\nLAZY = {'up': '.util'}\n"},
+    ],
+)
+def test_a_use_that_no_reference_shows_is_a_finding(up, files):
+    assert up(files).findings == [f"{path}:2" for path in files]
+
+
+def test_a_name_that_a_template_takes_from_globals_is_imported_back(up):
+    result = up({"yard/util.py": "up = 'a'\nX = '{up}b'.format(**globals())\n"})
+
+    assert (result.run("import yard.util as u; print(u.X)"), result.findings) == ("ab", [])
+
+
+def test_what_exists_only_for_type_checkers_is_imported_only_for_them(up):
+    util = (
+        "import typing as t\nif t.TYPE_CHECKING:\n    P = 1\ndef up(x: 'P'): return 1\nX = up(0)\n"
+    )
+
+    assert up({"yard/util.py": util}).run("import yard.util as u; print(u.X)") == "1"
+
+
+def test_an_old_cycle_that_would_now_fail_fails_the_move(up):
+    files = {
+        "yard/util.py": "def up(): late\ndef pid(): up\nfrom yard import late\n",
+        "yard/late.py": "from yard.util import pid\n",
+    }
+
+    with pytest.raises(Rejected, match=r"import cycle: .*yard/late\.py:1"):
+        up(files)
