@@ -14,12 +14,12 @@ from coordinator.project import Project
 from lsp.servers import KNOWN
 from shippies.checkout import find_root
 from shippies.config import Config, Grants, user_config_file
-from shippies.errors import Refused, Unavailable
+from shippies.errors import Refused, Rejected, Unavailable
 from shippies.git import Git
 from shippies.plan.types import Tier
 from shippies.sandbox.launch import fault
 from subagents.memory import memory_file
-from subagents.model import Call, OverBudget, Overflow, open_models, require_model
+from subagents.model import Call, OverBudget, open_models, require_model
 from subagents.model.probe import probe
 from subagents.model.protocols import keep_protocol
 from subagents.model.setup import how_to_configure
@@ -164,7 +164,7 @@ async def _model(config: Config, tier: Tier) -> Check:
     try:
         async with open_models(undecided, lambda _: None, (), str) as models:
             protocol = await probe(models, Call("doctor", 1, tier))
-    except (Unavailable, OverBudget, Overflow) as error:
+    except (Unavailable, OverBudget, Rejected) as error:
         return Check("model", "broken", str(error))
     keep_protocol(model, protocol)
     if protocol == "tools":

@@ -13,7 +13,7 @@ from subagents.agent.desk import Check, Desk, GaveUp, Objection
 from subagents.agent.loop import Agent, Role, Stuck
 from subagents.agent.reading import LoadSkill, Lookup, Outline, Read, Search
 from subagents.agent.writing import Create, Edit, GiveUp, Rewrite, RunTests
-from subagents.excerpts import Excerpt
+from subagents.excerpts import Excerpt, clipped
 from subagents.job import Acted, Emit, Job
 from subagents.model import Call, Message, Models, NoTools, Reply
 from subagents.reader import Brief, sites_in, texts_of
@@ -64,6 +64,7 @@ class _Editor:
     async def work(self, report: Callable[[str, str], None]) -> Edits:
         skills = skills_of(self.desk.tree).values()
         catalog = "".join(f"\n- {skill.name}: {skill.description}" for skill in skills)
+        catalog = clipped(catalog, self.models.window(self.call.tier) // 8)
         role = Role(f"{prompt('editor', 'boundaries')}\n\nSkills:{catalog}", TOOLS)
         agent = Agent(role, self.desk, self._opening, self.call, self.models, report)
         try:

@@ -3,6 +3,7 @@
 import posixpath
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import anyio
 
@@ -112,9 +113,12 @@ def _brief(job: Job, store: Store, config: Config, secrets: Secrets) -> Brief:
 
 def public(tree: Tree, config: Config) -> Tree:
     """The tree as a model may see it. Ignored files are in no tree to begin with."""
-    if not config.private:
-        return tree
-    return tree.after(dict.fromkeys(filter(matcher(config.private), tree.paths)))
+    return _without(tree, config.private) if config.private else tree
+
+
+@lru_cache(maxsize=8)
+def _without(tree: Tree, private: tuple[str, ...]) -> Tree:
+    return tree.after(dict.fromkeys(filter(matcher(private), tree.paths)))
 
 
 def texts_of(tree: Tree, paths: Sequence[str]) -> dict[str, str]:

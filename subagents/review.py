@@ -4,10 +4,11 @@ import re
 
 from msgspec.structs import replace
 
+from shippies.errors import Rejected
 from shippies.tree import Finding
 from subagents.excerpts import fenced
 from subagents.job import Job
-from subagents.model import Call, Models, Overflow
+from subagents.model import Call, Models
 from subagents.soul import prompt
 
 KIND = "review"
@@ -24,7 +25,7 @@ async def review(job: Job, diff: str, call: Call, models: Models) -> list[Findin
     ]
     try:
         reply = await models.ask(replace(call, tier="fast"), messages, cap=1024)
-    except Overflow as error:
+    except Rejected as error:
         return [Finding(KIND, f"the diff of {job.group} was not reviewed: {error}")]
     found = [
         Finding(KIND, f"a model's review says: {text[:300]}", path, int(line))

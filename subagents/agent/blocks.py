@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from shippies.errors import Rejected
-from shippies.languages import language_of
+from shippies.languages import known_language, language_of
 from shippies.plan.types import Task
 from subagents.agent.desk import Desk
 from subagents.agent.splice import Block, fenced_blocks
@@ -59,7 +59,8 @@ class Blocks:
         texts = texts_of(self.desk.tree, self.brief.files)
         patterns = self.step.where or self.step.select
         sites = sites_in(texts, patterns, self.step.language)
-        for path in sites if patterns else texts:
+        code = [path for path in texts if language_of(path) == known_language(self.step.language)]
+        for path in sites if patterns else code or texts:
             total = len(lines_of(texts[path]))
             for span in blocks_of(path, texts[path], sites.get(path, ())):
                 # All that has changed so far lies above this block.
@@ -71,10 +72,12 @@ class Blocks:
 
     async def _rewrite(self, block: Block) -> None:
         place, fault = f"{block.path}:{block.span.start + 1}", ""
+        cap = tokens_in(block.code) * 2 + 256
         for _ in range(SAMPLES):
             # Each sample starts afresh: a weak model that sees its last try repeats it.
             messages = self._messages(block, fault)
-            reply = await self.models.ask(self.call, messages, cap=tokens_in(block.code) * 2 + 256)
+            reply = await self.models.ask(self.call, messages, cap=cap)
+            cap *= 4 if reply.cut_off else 1
             try:
                 self._take(block, reply)
             except Rejected as error:

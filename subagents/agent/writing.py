@@ -1,5 +1,7 @@
 """The tools that change the tree, test it, or end the work."""
 
+from anyio import to_thread
+
 from shippies.anchors import replace_anchor
 from shippies.errors import Rejected
 from shippies.plan import types
@@ -66,7 +68,7 @@ class Rewrite(Tool, frozen=True):
             raise Rejected(str(error)) from None
         if MASK in self.to:
             raise Rejected(f"{MASK} stands for a secret, and cannot be written.")
-        change = rewrite(step, tree, files)
+        change = await to_thread.run_sync(rewrite, step, tree, files)
         left = "".join(f"\nLeft: {finding}" for finding in change.findings)
         if not change.edits:
             raise Rejected(f"the pattern changed nothing in the group's files.{left}")

@@ -8,20 +8,19 @@ from collections import defaultdict, deque
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 from typing import TYPE_CHECKING, Any
-from urllib.parse import urlsplit
 
 import anyio
 import msgspec
 from msgspec.structs import replace
 
 from shippies.config import Config, Model
-from shippies.errors import Unavailable
+from shippies.errors import Rejected, Unavailable
 from shippies.plan.types import Tier
 from shippies.secrets import MASK
 from subagents.job import Emit, Replied, Usage
 from subagents.model import wire
 from subagents.model.budget import Budget, priced
-from subagents.model.faults import NO_ANSWER, Fault, adjusted, was_trimmed, window_after
+from subagents.model.faults import Fault, adjusted, explained, was_trimmed, window_after
 from subagents.model.protocols import keep_protocol, recall_protocol
 from subagents.model.setup import api_key, require_model
 from subagents.model.types import (
@@ -70,6 +69,9 @@ class Models:
         self._learnt: dict[Model, Model] = {}
         """Each configured model, as its server turned out to want it."""
         self._endpoints: dict[tuple[str, str], Endpoint] = {}
+        self._answered = {replied.model for replied in replies}
+        self._thinkers: set[str] = set()
+        """The models that were seen to reason, for which a reply's likely length is no cap."""
         self._fatal: str | None = None
 
     async def close(self) -> None:
@@ -100,18 +102,20 @@ class Models:
     ) -> Reply:
         """One reply. `cap` is its likely length in tokens, for a model that might run on."""
         messages = self._masked(messages)
-        largest = self._model(call.tier, configured=True).max_output_tokens or LARGEST_CAP
-        cap = min(cap or FIRST_CAP, largest)
+        model = self._model(call.tier)
+        name, largest = model.name, model.max_output_tokens or LARGEST_CAP
+        cap = min(cap if cap and name not in self._thinkers else max(cap, FIRST_CAP), largest)
+        key = _digest(call, name, messages, tools)
         while True:
-            key = _digest(call, self._model(call.tier).name, messages, tools, cap)
             if paid := self._paid.get(key):
                 reply = msgspec.json.decode(paid.popleft(), type=Reply)
             else:
                 async with self._slots:
                     reply = await self._pay(call, messages, tools, cap, key)
-            # Reasoning or a long call used up the cap. Text that runs on gets no more room.
-            needs_room = reply.cut_off and (reply.reasoning or reply.tool_calls or not reply.text)
-            if not needs_room or cap >= largest:
+            if thought := reply.reasoning or not (reply.text or reply.tool_calls):
+                self._thinkers.add(name)
+            # Reasoning or a long call may need more room. Text that runs on gets none.
+            if not (reply.cut_off and (thought or reply.tool_calls)) or cap >= largest:
                 return reply
             cap = min(max(cap * 4, FIRST_CAP), largest)
 
@@ -133,14 +137,21 @@ class Models:
                     self._narrow(call.tier, window_after(fault, prompt, allowed))
                 elif (better := adjusted(model, fault)) not in tried:
                     self._learn(call.tier, model, better)
-                elif tools and fault.names_tools and model.protocol == "auto":
+                elif fault.names_tools and model.protocol == "auto" and _opens(messages, tools):
                     keep_protocol(model, "blocks")
                     raise NoTools(self._masked(fault.message)) from None
                 elif self._endpoint(model).hold_back(fault, retries):
                     retries += 1
                 else:
-                    self._fatal = self._masked(_explained(model, fault))[:1000]
+                    self._give_up(model, fault)
         raise Unavailable(self._fatal)
+
+    def _give_up(self, model: Model, fault: Fault) -> None:
+        reason = self._masked(explained(model, fault))[:1000]
+        # A model that has answered others objects to this request alone, as a content filter does.
+        if fault.status in (400, 422) and not fault.no_credit and model.name in self._answered:
+            raise Rejected(reason)
+        self._fatal = reason
 
     async def _exchange(
         self,
@@ -166,6 +177,7 @@ class Models:
             output = counted.output or min(tokens_in(reply), allowed)
             usage = priced(model, replace(counted, input=counted.input or prompt, output=output))
             self._budget.spent += usage
+            self._answered.add(model.name)
             # A reply that is thrown away is paid for, but must not be given again.
             key = "" if trimmed or starved else key
             self._emit(
@@ -179,12 +191,11 @@ class Models:
             keep_protocol(model, "tools")
         return reply
 
-    def _model(self, tier: Tier, *, configured: bool = False) -> Model:
+    def _model(self, tier: Tier) -> Model:
         if not self._learnt:
             require_model(self._config)
             self._learnt = {model: model for model in self._config.models.values()}
-        model = self._config.models[tier]
-        return model if configured else self._learnt[model]
+        return self._learnt[self._config.models[tier]]
 
     def _learn(self, tier: Tier, old: Model, new: Model) -> None:
         # Calls that were under way together draw the same complaint. It is acted on once.
@@ -214,24 +225,12 @@ class Models:
         return [self._masked(v) for v in value] if isinstance(value, list | tuple) else value
 
 
-def _digest(
-    call: Call, name: str, messages: Sequence[Message], tools: Sequence[Json], cap: int
-) -> str:
+def _digest(call: Call, name: str, messages: Sequence[Message], tools: Sequence[Json]) -> str:
     lasting = [{key: v for key, v in message.items() if key != "aside"} for message in messages]
-    text = PASSING_DETAIL.sub("", as_json([call, name, lasting, tools, cap]))
+    text = PASSING_DETAIL.sub("", as_json([call, name, lasting, tools]))
     return hashlib.sha256(text.encode()).hexdigest()
 
 
-def _explained(model: Model, fault: Fault) -> str:
-    server = urlsplit(model.base_url).netloc.rpartition("@")[2]
-    if fault.no_credit:
-        return (
-            f"the account at {server} is out of credit. Top it up, then resume. ({fault.message})"
-        )
-    if fault.status in (401, 403):
-        source = f"Check ${model.api_key_env}" if model.api_key_env else "Set api_key_env"
-        return f"{server} refused the key for {model.name}. {source}. ({fault.message})"
-    if fault.status == NO_ANSWER:
-        return f"the model at {server} is unreachable. Check its address. ({fault.message})"
-    hint = " Check the model's name, and that the address ends in /v1." * (fault.status == 404)
-    return f"{server} answered {fault.status} for the model {model.name}.{hint} ({fault.message})"
+def _opens(messages: Sequence[Message], tools: Sequence[Json]) -> bool:
+    """Whether tools are offered for the first time. A later complaint is about some call."""
+    return bool(tools) and not any(message["role"] == "tool" for message in messages)

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from typing import Any
+from urllib.parse import urlsplit
 
 from msgspec.structs import replace
 
@@ -110,9 +111,20 @@ def window_after(fault: Fault, prompt: int, cap: int) -> int:
 
 def was_trimmed(sent: str, counted: Counts) -> bool:
     """Whether the server dropped part of the prompt and answered anyway, as Ollama does."""
-    if counted.input < 1024:
-        return False
-    # No tokenizer makes fewer tokens than words, and code makes about two for each.
-    words = len(re.findall(r"\w+", sent))
-    fills_a_window = counted.input >= 2048 and counted.input.bit_count() == 1
-    return counted.input < words * (2 if fills_a_window else 0.8)
+    # No tokenizer makes fewer tokens than words, and no window is as small as 1,024.
+    return 1024 <= counted.input < len(re.findall(r"\w+", sent)) * 0.9 - counted.cached
+
+
+def explained(model: Model, fault: Fault) -> str:
+    server = urlsplit(model.base_url).netloc.rpartition("@")[2]
+    if fault.no_credit:
+        return (
+            f"the account at {server} is out of credit. Top it up, then resume. ({fault.message})"
+        )
+    if fault.status in (401, 403):
+        source = f"Check ${model.api_key_env}" if model.api_key_env else "Set api_key_env"
+        return f"{server} refused the key for {model.name}. {source}. ({fault.message})"
+    if fault.status == NO_ANSWER:
+        return f"the model at {server} is unreachable. Check its address. ({fault.message})"
+    hint = " Check the model's name, and that the address ends in /v1." * (fault.status == 404)
+    return f"{server} answered {fault.status} for the model {model.name}.{hint} ({fault.message})"

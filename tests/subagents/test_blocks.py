@@ -170,3 +170,10 @@ async def test_a_secret_in_a_block_comes_back_as_it_was(make_repo):
     repo = make_repo({"yard/m.py": text})
     edited = await run_editor(repo, [reply], secrets=["made-up-secret"], protocol="blocks")
     assert edited.files == {"yard/m.py": text.replace("xs.__len__()", "len(xs)")}
+
+
+async def test_with_no_pattern_only_code_is_rewritten_and_a_long_reply_gets_more_room(make_repo):
+    repo = make_repo({"yard/m.py": SIZE, "yard/README.md": "Sizes."})
+    edited = await run_editor(repo, [Says("def", finish="length"), FIXED], protocol="blocks")
+    first, second = edited.requests
+    assert (edited.files, second.cap) == ({"yard/m.py": FIXED}, first.cap * 4)

@@ -143,3 +143,9 @@ async def test_a_review_finds_nothing_only_where_it_clearly_approves(make_repo, 
     async with scripted([said]) as s:
         findings = await review(job, "+ return len(xs) - 1", CALL, s.models)
     assert [(finding.file, finding.line) for finding in findings] == found
+
+
+def test_a_very_deep_expression_has_an_outline():
+    assert (
+        outline("m.py", "N = (1" + "\n+ 1" * 3000 + ")\ndef a(): pass") == "3002-3002 def a(): pass"
+    )

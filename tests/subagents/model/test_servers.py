@@ -7,11 +7,11 @@ from email.utils import formatdate
 import anyio
 import pytest
 
-from shippies.errors import Unavailable
+from shippies.errors import Rejected, Unavailable
 from subagents.model import NoTools, Overflow, endpoint
 from subagents.model.faults import Fault
 from tests.model_server import Raw, Says, calls, error
-from tests.subagents.scripted import HELLO, TOOLS, scripted
+from tests.subagents.scripted import CALL, HELLO, TOOLS, scripted
 
 pytestmark = pytest.mark.anyio
 
@@ -319,3 +319,28 @@ async def test_a_cap_that_overflows_the_window_is_lowered():
     async with scripted(lambda r: error(400, said) if r.cap > 4090 else "Hi") as s:
         assert (await s.ask()).text == "Hi"
     assert len(s.requests) == 2
+
+
+async def test_a_count_that_happens_to_be_a_power_of_two_is_no_overflow():
+    usage = {"prompt_tokens": 2048, "completion_tokens": 1}
+    async with scripted([Says("Hi", body={"usage": usage})]) as s:
+        assert (await s.ask([{"role": "user", "content": "word " * 1900}])).text == "Hi"
+
+
+async def test_a_model_that_reasons_is_not_given_a_short_cap_again():
+    def script(request):
+        thought = {"reasoning": "Hmm"}
+        return Says("Hi", message=thought) if request.cap > 300 else Says(finish="length")
+
+    async with scripted(script) as s:
+        for _ in range(2):
+            await s.models.ask(CALL, HELLO, cap=300)
+    assert [request.cap for request in s.requests] == [300, 8192, 8192]
+
+
+async def test_a_complaint_about_one_request_stops_neither_the_run_nor_the_use_of_tools():
+    async with scripted([calls(("read", {})), error(400, "tool output was flagged"), "Hi"]) as s:
+        history = HELLO + answered(await s.ask(HELLO, TOOLS))
+        with pytest.raises(Rejected, match="flagged"):
+            await s.ask(history, TOOLS)
+        assert ((await s.ask()).text, await s.models.protocol("fast")) == ("Hi", "tools")
