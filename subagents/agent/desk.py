@@ -64,12 +64,8 @@ class Desk:
     _outputs: dict[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        self._public = public(self.base, self.config)
-
-    @property
-    def tree(self) -> Tree:
-        """The files as they now are, less the private ones."""
-        return self._public.after(self.edits)
+        self._public = self.tree = public(self.base, self.config)
+        """`tree` is the files as they now are, less the private ones."""
 
     @property
     def best_edits(self) -> Edits:
@@ -93,7 +89,15 @@ class Desk:
             raise Rejected(f"there is no file {path}.{did_you_mean(path, near)}")
         if tree.mode(path) == LINK:
             raise Rejected(f"{path} is a link to {tree.read(path).decode(errors='replace')}.")
-        return Source.decode(path, tree.read(path)).text
+        self._hold(path)
+        return Source.decode(path, self.tree.read(path)).text
+
+    def _hold(self, path: str) -> None:
+        """Keep a file in memory. One edit reads it six times, and each read would start git."""
+        if path not in self.tree.edits:
+            held = {path: self.base.file(path)}
+            self.base, self._public = self.base.after(held), self._public.after(held)
+            self.tree = self.tree.after(held)
 
     def saw(self, path: str, span: range) -> None:
         self._seen.setdefault(path, set()).update(span)
@@ -152,6 +156,7 @@ class Desk:
                     shift = new.stop - old.stop
                     self._seen[path] = {n + shift * (n >= old.stop) for n in seen if n not in old}
         self.edits = {path: f for path, f in edits.items() if f != self.base.file(path)}
+        self.tree = after
 
 
 def differing(before: str, after: str) -> tuple[range, range]:
