@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
@@ -9,6 +11,8 @@ from coordinator.journal import Run
 from coordinator.journal.events import Applied, Undone
 from coordinator.parts import candidate
 from coordinator.project import Project
+from coordinator.review.decisions import STALE
+from coordinator.terminal.text import count
 from coordinator.verdict import Verdict
 from shippies.delivery import working_tree
 from shippies.delivery.branch import Commit, Head
@@ -16,11 +20,16 @@ from shippies.errors import Refused
 from shippies.plan.describe import describe
 from shippies.tree import Edits
 
+if TYPE_CHECKING:
+    from shippies.gate.judge import Gate
+
 
 class Delivery(Struct, frozen=True):
     run: str
     files: tuple[str, ...] = ()
     branches: tuple[str, ...] = ()
+    stacked: dict[str, str] = {}
+    """The branch that a branch starts from, where that is not HEAD."""
 
 
 @dataclass(frozen=True)
@@ -36,9 +45,9 @@ def approved(run: Run, approval: Approval) -> str:
     verdict = _verdict(run)
     if verdict.status == "ERROR":
         raise Refused(f"Run {run.id} ended as ERROR, so nothing in it is proved: {verdict.error}")
-    if approval.commit not in ("", verdict.commit):
-        raise Refused("The change is no longer the one that was approved. Look at it again.")
     commit = verdict.with_held if approval.include_held else verdict.commit
+    if approval.commit not in ("", commit):
+        raise Refused(STALE)
     if commit != run.state.base and verdict.status == "REVIEW" and not approval.accept_review:
         raise Refused(
             f"Run {run.id} ended as REVIEW. Read why with `shippies-coord show {run.id}`, "
@@ -54,6 +63,20 @@ def apply(project: Project, run: Run, approval: Approval) -> Delivery:
             return Delivery(run.id)
         files = _move(project, run, commit)
     return Delivery(run.id, files)
+
+
+def message(delivery: Delivery) -> str:
+    """What an apply did, for people."""
+    files = count(len(delivery.files), "file")
+    if not delivery.files:
+        return f"Run {delivery.run} delivered nothing, so there is nothing to apply."
+    if not delivery.branches:
+        return f"Applied to {files}. To take it back: shippies-coord undo {delivery.run}"
+    branches = (
+        f"{name} (stacked on {delivery.stacked[name]})" if name in delivery.stacked else name
+        for name in delivery.branches
+    )
+    return f"Committed {files} on {', '.join(branches)}."
 
 
 def undo(project: Project, run: Run) -> Delivery:
@@ -91,12 +114,7 @@ async def apply_to_branch(project: Project, run: Run, approval: Approval, name: 
             return Delivery(run.id)
         head = Head(project.store, run.state.base)
         head.check_name(name)
-        commits = head.transplant(step_commits(project, run))
-        if head.difference and (objection := await objection_on_head(project, run, head, commits)):
-            raise Refused(
-                f"Without your uncommitted work the change fails the gate: {objection}\n"
-                "Commit that work first, or apply to the working tree."
-            )
+        commits = await HeadGate(project, run, head).admit(step_commits(project, run))
         if held := project.store.edits(_verdict(run).commit, commit):
             extra = Commit("Add the held-back work\n\nIt has not passed the tests.\n", held)
             commits = head.transplant([*step_commits(project, run), extra])
@@ -104,7 +122,7 @@ async def apply_to_branch(project: Project, run: Run, approval: Approval, name: 
             raise Refused("The change touches only files that git does not track.")
         head.create(name, commits)
         run.emit(Applied(commit, name))
-    return Delivery(run.id, tuple(sorted(_sum(commits))), (name,))
+    return Delivery(run.id, tuple(sorted(total(commits))), (name,))
 
 
 def step_commits(project: Project, run: Run) -> list[Commit]:
@@ -118,21 +136,38 @@ def step_commits(project: Project, run: Run) -> list[Commit]:
     return commits
 
 
-async def objection_on_head(
-    project: Project, run: Run, head: Head, commits: Sequence[Commit]
-) -> str:
-    """Gate these commits on the user's HEAD. What broke, or nothing if they pass."""
-    from shippies.gate.judge import Gate
+class HeadGate:
+    """The gate for commits on the user's HEAD, which may lack some of the run's base."""
 
-    store, edits = project.store, _sum(commits)
-    base = store.commit(run.state.base, head.difference)
-    tree = candidate(store.commit(base, edits), edits, _verdict(run).parts)
-    gate = Gate(base, run.state.plan.tests, project.workspaces, lambda _: None)
-    red = (await gate.judge(tree)).red
-    return f"{min(red)}: {red[min(red)].message}" if red else ""
+    def __init__(self, project: Project, run: Run, head: Head) -> None:
+        self.project, self.run, self.head = project, run, head
+
+    @cached_property
+    def _gate(self) -> "Gate":
+        from shippies.gate.judge import Gate
+
+        base = self.project.store.commit(self.run.state.base, self.head.difference)
+        return Gate(base, self.run.state.plan.tests, self.project.workspaces, lambda _: None)
+
+    async def admit(self, commits: Sequence[Commit]) -> list[Commit]:
+        """The run's commits as changes to HEAD, gated unless they make the tree that passed."""
+        moved = self.head.transplant(commits)
+        if self.head.difference and (objection := await self.objection(moved)):
+            raise Refused(
+                f"Without your uncommitted work the change fails the gate: {objection}\n"
+                "Commit that work first, or apply to the working tree."
+            )
+        return moved
+
+    async def objection(self, commits: Sequence[Commit]) -> str:
+        """What broke, or nothing if they pass."""
+        edits = total(commits)
+        commit = self.project.store.commit(self._gate.base.commit, edits)
+        red = (await self._gate.judge(candidate(commit, edits, _verdict(self.run).parts))).red
+        return f"{min(red)}: {red[min(red)].message}" if red else ""
 
 
-def _sum(commits: Sequence[Commit]) -> Edits:
+def total(commits: Sequence[Commit]) -> Edits:
     return {path: file for commit in commits for path, file in commit.edits.items()}
 
 

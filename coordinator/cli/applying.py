@@ -1,16 +1,52 @@
-"""`apply` and `undo`."""
+"""`review`, `apply` and `undo`."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from coordinator.cli import context
 from coordinator.cli.context import Json, NoSandbox, RunId
+from coordinator.cli.running import conclude, work
+from shippies.errors import Refused
 
 if TYPE_CHECKING:
-    from coordinator.deliver import Delivery
+    from coordinator.journal import Run
+    from coordinator.project import Project
+
+Only = Annotated[
+    list[str] | None,
+    typer.Option(metavar="NAME", help="Keep only this step, group, file or folder. Repeatable."),
+]
+Skip = Annotated[
+    list[str] | None,
+    typer.Option(metavar="NAME", help="Leave out this step, group, file or folder. Repeatable."),
+]
+
+
+def review(
+    run: RunId = None,
+    only: Only = None,
+    skip: Skip = None,
+    send_back: Annotated[
+        list[str] | None,
+        typer.Option(metavar="GROUP", help="Have this group's editor try again. Repeatable."),
+    ] = None,
+    comment: Annotated[str, typer.Option(metavar="TEXT", help="What the editor is told.")] = "",
+    no_sandbox: NoSandbox = False,
+    json: Json = False,
+) -> None:
+    """Reject parts of a run or send groups back, and gate what is left. Nothing is applied.
+
+    Example: shippies-coord review --send-back port:billing --comment "Keep the old default."
+    """
+    if comment and not send_back:
+        raise Refused("--comment goes with --send-back GROUP.")
+    project = context.project(sandbox=not no_sandbox)
+    stored = project.journal.open(run)
+    _decide(project, stored, only or [], skip or [], dict.fromkeys(send_back or [], comment))
+    conclude(project, stored, None, False, json)
 
 
 def apply(
@@ -24,6 +60,12 @@ def apply(
     include_held: Annotated[
         bool, typer.Option("--include-held", help="Add the held-back work, which is not gated.")
     ] = False,
+    only: Only = None,
+    skip: Skip = None,
+    split: Annotated[
+        Literal["owner"] | None,
+        typer.Option(help="Make a gated branch for each owner, named after --branch."),
+    ] = None,
     no_sandbox: NoSandbox = False,
     json: Json = False,
 ) -> None:
@@ -34,14 +76,23 @@ def apply(
     import anyio
 
     from coordinator import deliver
+    from coordinator.review.decisions import only_by_choice
+    from coordinator.review.split import apply_by_owner
 
     project = context.project(sandbox=not no_sandbox)
-    stored, approval = project.journal.open(run), deliver.Approval(accept_review, include_held)
-    if branch is None:
+    stored = project.journal.open(run)
+    if only or skip:
+        deliver.approved(stored, deliver.Approval(accept_review=True))
+        _decide(project, stored, only or [], skip or [], {})
+        accept_review |= bool(stored.state.verdict and only_by_choice(stored.state.verdict))
+    approval = deliver.Approval(accept_review, include_held)
+    if split:
+        delivery = anyio.run(apply_by_owner, project, stored, approval, branch or "")
+    elif branch is None:
         delivery = deliver.apply(project, stored, approval)
     else:
         delivery = anyio.run(deliver.apply_to_branch, project, stored, approval, branch)
-    context.show(delivery, json, _applied)
+    context.show(delivery, json, deliver.message)
 
 
 def undo(run: RunId = None, json: Json = False) -> None:
@@ -57,12 +108,11 @@ def undo(run: RunId = None, json: Json = False) -> None:
     context.show(delivery, json, lambda d: f"Undid run {d.run} in {count(len(d.files), 'file')}.")
 
 
-def _applied(delivery: Delivery) -> str:
-    from coordinator.terminal.text import count
+def _decide(
+    project: Project, run: Run, only: list[str], skip: list[str], comments: dict[str, str]
+) -> None:
+    from coordinator.review.decisions import Decisions, decide, options_to_gate_again, selection
 
-    files = count(len(delivery.files), "file")
-    if not delivery.files:
-        return f"Run {delivery.run} delivered nothing, so there is nothing to apply."
-    if delivery.branches:
-        return f"Committed {files} on {', '.join(delivery.branches)}."
-    return f"Applied to {files}. To take it back: shippies-coord undo {delivery.run}"
+    decide(project, run, Decisions(selection(run.state, only, skip), comments))
+    if run.state.verdict is None:
+        work(project, run, options_to_gate_again(run.state, sandbox=project.sandbox))

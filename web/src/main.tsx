@@ -1,0 +1,8 @@
+import { createRoot } from "react-dom/client";
+import { App } from "./shell/App";
+import "./styles/base.css";
+import "./styles/shell.css";
+import "./styles/changes.css";
+import "./styles/graph.css";
+
+createRoot(document.getElementById("page")!).render(<App />);

@@ -1,0 +1,39 @@
+import { useEffect, useRef, useState } from "react";
+import { follow, post } from "../api";
+import { go } from "../shell/route";
+import type { News } from "../types";
+
+export type Order = { command: string; text?: string; paths?: string[]; benchmark?: string };
+
+/** One command at a time. As soon as it has begun a run, the page goes there. */
+export function useErrand() {
+  const [state, setState] = useState<{ id?: string; log?: string; error?: string }>({});
+  const [doing, setDoing] = useState("");
+  const shown = useRef(true);
+  useEffect(() => () => void (shown.current = false), []);
+
+  async function order<T>(what: Order): Promise<T | undefined> {
+    setDoing(what.command);
+    setState({});
+    try {
+      const id = await post<string>("/errands", what);
+      const visit = (run?: string | null) => run && shown.current && go("run", run);
+      const ended = await follow(id, ({ log, run }: News) => {
+        setState({ id, log });
+        visit(run);
+      });
+      if (!ended.output) throw new Error(ended.log || "It was stopped.");
+      const result = JSON.parse(ended.output);
+      setState({});
+      visit(result.run);
+      return result;
+    } catch (error) {
+      setState({ error: (error as Error).message });
+    } finally {
+      setDoing("");
+    }
+  }
+
+  const cancel = () => post(`/errands/${state.id}/cancel`).catch(() => {});
+  return { ...state, doing, order, cancel };
+}

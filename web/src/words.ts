@@ -1,0 +1,43 @@
+import type { Usage, Verdict } from "./types";
+
+export const count = (number: number, noun: string) =>
+  `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+
+export function duration(seconds: number) {
+  if (seconds < 1) return `${Number((seconds * 1000).toPrecision(3))} ms`;
+  if (seconds < 100) return `${Number(seconds.toFixed(1))} s`;
+  return `${Math.floor(seconds / 60)} min ${Math.floor(seconds % 60)} s`;
+}
+
+export function spent({ input_tokens, output_tokens, cost }: Usage) {
+  const price = cost ? ` · $${cost.toFixed(cost < 1 ? 4 : 2)}` : "";
+  return count(input_tokens + output_tokens, "token") + price;
+}
+
+export function proof({ tests }: Verdict) {
+  if (!tests.per_test) return `The test command ${tests.failed ? "failed" : "passed"}`;
+  if (!tests.passed && !tests.failed) return "No test was run";
+  return `${count(tests.passed, "test")} passed${tests.failed ? `, ${tests.failed} failed` : ""}`;
+}
+
+const STATUSES: Record<string, string> = {
+  held: "held back",
+  skipped: "rejected",
+  idle: "no change",
+};
+export const statusName = (status: string) => STATUSES[status] ?? status;
+
+const PURPOSES: Record<string, string> = {
+  gate: "Gate",
+  base: "Checking the base",
+  blame: "Finding the culprit",
+  together: "Trying rejected attempts together",
+};
+export const purposeName = (purpose = "") => PURPOSES[purpose] ?? purpose;
+
+/** Characters that hide or reorder code are spelt out. */
+export const visible = (text: string) =>
+  text.replace(
+    /[\0-\x08\x0b-\x1f\x7f-\x9f\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069\ufeff]/g,
+    (odd) => `‹U+${odd.charCodeAt(0).toString(16).toUpperCase().padStart(4, "0")}›`,
+  );
