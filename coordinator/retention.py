@@ -14,7 +14,7 @@ def clean(project: Project, dismissed: Sequence[str]) -> list[str]:
     """Drop the named runs, or else those that are spent. Returns their ids."""
     journal, store = project.journal, project.store
     try:
-        with store.lock("objects", fcntl.LOCK_EX | fcntl.LOCK_NB):
+        with store.lock("pruning", fcntl.LOCK_EX | fcntl.LOCK_NB):
             if dismissed:
                 dropped = [journal.open(name) for name in dict.fromkeys(dismissed)]
             else:

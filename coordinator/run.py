@@ -51,13 +51,13 @@ def require_means(project: Project, plan: Plan, options: Options) -> None:
 def begin(project: Project, plan: Plan, options: Options) -> Run:
     """A new run, on the checkout as it is now."""
     require_means(project, plan, options)
-    with project.store.lock("objects", fcntl.LOCK_SH):
+    with project.store.lock("pruning", fcntl.LOCK_SH):
         return project.journal.create(plan, project.store.snapshot())
 
 
 async def drive(project: Project, run: Run, options: Options) -> Verdict:
     """Work a run to its verdict, from wherever its journal stands."""
-    with project.store.lock("objects", fcntl.LOCK_SH), run.claimed(), logging_to(run):
+    with project.store.lock("pruning", fcntl.LOCK_SH), run.claimed(), logging_to(run):
         state = run.state
         changes = Changes(project.store, state.base)
         gate = Gate(state.base, state.plan.tests, project.workspaces, run.emit)
