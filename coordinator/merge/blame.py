@@ -10,6 +10,7 @@ import anyio
 from coordinator.merge.assembly import Assembler, Choice
 from coordinator.merge.search import culprits
 from coordinator.parts import Part
+from shippies.gate.candidate import Candidate
 from shippies.gate.compare import crashed, is_real, look_up, not_passing
 from shippies.gate.judge import GONE, Gate
 from shippies.results import Outcome, Results
@@ -48,9 +49,9 @@ class Blame:
         choice, failing = await self._with_guesses(choice, only, failing)
         while failing:
             test = min(failing, key=lambda test: (not is_real(test), test))
-            guilty = await self._guilty(choice, test, only and sorted(failing))
+            guilty = await self._guilty(choice, test, only)
             after = choice.holding(guilty)
-            left = failing & await self._failing(after, only and sorted(failing)) - {test}
+            left = failing & await self._failing(after, only) - {test}
             choice, failing = choice.holding(guilty, self._reason(test, failing - left)), left
         return choice
 
@@ -64,19 +65,22 @@ class Blame:
         return tests[:SAMPLE] if self.gate.suite.selects else []
 
     async def _steadily_failing(self, choice: Choice, only: Collection[str]) -> set[str]:
-        """Repeat the tests on both trees, so that one that fails at random blames no step."""
+        """Those that fail alone each time, and not for the mere lack of the tests before them."""
         tree, runs = (await self.assembler.assemble(choice)).candidate, self.gate.runs
-        again = partial(
-            runs.repeat, only=self._ids(only), purpose="blame", untrusted=self.untrusted
-        )
-        async with anyio.create_task_group() as tasks:
-            for repeated in (tree, tree, self.gate.base, self.gate.base):
-                tasks.start_soon(again, repeated)
-        if runs.flaky(self.gate.base.commit):
+        base, ids = self.gate.base, self._ids(only)
+
+        async def repeat(*trees: Candidate) -> None:
+            again = partial(runs.repeat, only=ids, purpose="blame", untrusted=self.untrusted)
             async with anyio.create_task_group() as tasks:
-                for _ in range(8):
-                    tasks.start_soon(again, tree)
-        return await self._failing(choice, only) - runs.flaky(tree.commit)
+                for each in trees:
+                    tasks.start_soon(again, each)
+
+        alone = await runs.results(base, ids, "blame", untrusted=self.untrusted)
+        await repeat(base, tree, tree)
+        if runs.flaky(base.commit):
+            await repeat(*[tree] * 8)
+        failing = await self._failing(choice, only) - runs.flaky(tree.commit)
+        return {test for test in failing if not self._fails(test, alone)}
 
     async def _with_guesses(
         self, choice: Choice, only: Only, failing: set[str]

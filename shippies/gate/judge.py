@@ -76,6 +76,8 @@ class Gate:
         if red := {test: suspects[test] for test, m in meanings.items() if m == "regression"}:
             return Judgement(now, red)
 
+        if not now.having("passed"):
+            await self._whole_base()
         gone = await self._gone(tree, now, known)
         if red := dict.fromkeys(await self._lost(tree, now, gone), GONE):
             return Judgement(now, red)
@@ -101,10 +103,11 @@ class Gate:
         return await self.runs.results(self.base, only, "base", untrusted=untrusted)
 
     async def _known(self, now: Results) -> Results:
-        """The base's tests, once it is sure that the base has one that passes or fails."""
+        """The base's tests: from a run of them, where they cannot be listed."""
         known = await self.listing()
-        if now.having("passed") and (known.outcomes or not now.per_test):
-            return known
+        return known if known.outcomes or not now.per_test else await self._whole_base()
+
+    async def _whole_base(self) -> Results:
         whole = await self._on_base(None, untrusted=False)
         if whole.unusable or not (whole.having("passed") or whole.having("failed")):
             cause = whole.unusable or "no tests pass or fail; all are skipped."

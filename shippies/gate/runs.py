@@ -8,10 +8,12 @@ from dataclasses import dataclass, field
 import anyio
 
 from shippies.gate.candidate import Candidate
-from shippies.gate.compare import cleared
+from shippies.gate.compare import cleared, crashed
 from shippies.gate.news import Tested
 from shippies.results import Results
 from shippies.suite import Progress, Suite
+
+PATIENCE, SLOWDOWN = 60.0, 10
 
 Selection = frozenset[str] | None
 """Test ids or files. `None` is the whole suite."""
@@ -56,6 +58,7 @@ class Runs:
             watch={*tree.planned, *tree.written_files} if whole else (),
             cover=tree.written_files if whole else (),
             progress=progress if whole else None,
+            timeout=self._patience(selection),
         )
         count, failed = len(results.outcomes), len(results.having("failed"))
         self._announce(Tested(number, purpose, results.whole, count, count, failed, finished=True))
@@ -70,6 +73,16 @@ class Runs:
                 failed = {test for run in history.results for test in run.having("failed")}
                 found |= {test for test in failed for run in history.results if cleared(run, test)}
         return found
+
+    def _patience(self, selection: Selection) -> float | None:
+        """Once these tests are known to end, a hang need not take the whole suite's time limit."""
+        ended = [
+            run.seconds
+            for (_, _, tested), history in self._history.items()
+            for run in history.results
+            if tested == selection and not crashed(run) and not run.having("failed")
+        ]
+        return max(PATIENCE, SLOWDOWN * max(ended)) if ended and selection else None
 
     def _selection(self, only: Collection[str] | None) -> Selection:
         return frozenset(only) if only is not None and self.suite.selects else None
