@@ -11,7 +11,7 @@ from coordinator.parts import Part
 from coordinator.project import Project
 from shippies.checkout import ignored_files
 from shippies.errors import Rejected
-from shippies.plan.types import Command, Create, Delete, Edit, Mechanical, Plan, Rewrite
+from shippies.plan.types import Command, Create, Delete, Edit, Mechanical, Plan, Rename, Rewrite
 from shippies.scope import directory
 from shippies.tree import Change, Edits, Tree
 
@@ -49,8 +49,8 @@ class Mechanic:
         edits = start.tree.real(edits)
         if taken := ignored_files(self.project.root, [p for p in edits if p not in start.tree]):
             raise Rejected(f"{taken[0]} exists already, as a file that git ignores.")
-        # A rewrite parses its own output, and leaves a site that would not.
-        vouched = isinstance(step, Rewrite) and not self.plan.format
+        # These two check their own syntax, and a second parse is slow.
+        vouched = isinstance(step, Rewrite | Rename) and not self.plan.format
         if not vouched and (fault := broken(start.tree, edits)):
             raise Rejected(fault)
         return replace(change, edits=edits)
