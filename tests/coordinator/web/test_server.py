@@ -1,0 +1,61 @@
+"""Who the server answers, and what it says to a bad request."""
+
+import socket
+from urllib.parse import urlsplit
+
+import httpx2
+import pytest
+from websockets.exceptions import InvalidStatus
+from websockets.sync.client import connect
+
+from tests.coordinator.web.conftest import REWRITE
+
+
+def test_only_its_own_page_with_the_token_is_answered(shop, serve):
+    address = urlsplit(serve(shop).address)
+    own, token = f"http://{address.netloc}", address.query
+
+    def code(path, **headers):
+        return httpx2.get(own + path, headers=headers, trust_env=False).status_code
+
+    assert address.hostname == "127.0.0.1"
+    assert code(f"/?{token}") == code(f"/api/runs?{token}", origin=own) == 200
+    assert code("/") == code("/api/runs") == code("/api/runs?token=é") == 403
+    assert code(f"/api/runs?{token}", host="localhost.example.invalid") == 403
+    assert code(f"/api/runs?{token}", origin="http://127.0.0.1:1") == 403
+    assert code("/assets/page.js") == 200
+    assert code("/assets/%2e%2e/%2e%2e/access.py") == code("/assets/%2e%2e/api/runs") == 404
+    for query, origin in (("", own), (token, "http://example.invalid")):
+        with pytest.raises(InvalidStatus, match="403"):
+            connect(f"ws://{address.netloc}/api/runs/x/after/0?{query}", origin=origin, proxy=None)
+
+
+def test_a_bad_request_is_told_why_and_changes_nothing(shop, serve):
+    run = shop.run([REWRITE])["run"]
+    address = serve(shop).address
+
+    def refusal(path, body):
+        answer = httpx2.post(address.replace("/?", f"/api{path}?"), json=body, trust_env=False)
+        assert answer.status_code == 409
+        return answer.text
+
+    assert "There is no run" in refusal("/runs/none/undo", "")
+    assert "not understood" in refusal(f"/runs/{run}/apply", {})
+    assert "must name the tree" in refusal(f"/runs/{run}/apply", {"commit": ""})
+    assert "no longer" in refusal(f"/runs/{run}/approve", {"commit": "0" * 40})
+    assert "no longer" in refusal(f"/runs/{run}/decide", {"skipped": {}, "commit": "0" * 40})
+    assert "'port:a'" in refusal(f"/runs/{run}/decide", {"skipped": {"groups": ["port:aa"]}})
+    assert "not under way" in refusal(f"/runs/{run}/stop", "")
+    assert "not understood" in refusal("/errands", {"command": "clean"})
+    assert shop("apply").returncode == 0
+
+
+def test_a_port_that_is_taken_is_refused_if_named_and_else_left_with_its_token(shop, serve):
+    first = serve(shop)
+    first.kill()
+    old = urlsplit(first.address)
+    with socket.create_server(("127.0.0.1", old.port)):
+        named = shop("ui", "--no-open", "--port", str(old.port))
+        new = urlsplit(serve(shop).address)
+    assert (named.returncode, f"Port {old.port}" in named.stderr) == (2, True)
+    assert (new.port != old.port, new.query != old.query) == (True, True)
