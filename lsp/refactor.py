@@ -15,7 +15,10 @@ from lsp.uses.subject import Model, Subject
 from shippies.config import Config
 from shippies.errors import Rejected
 from shippies.plan.types import Move, Rename, Signature
+from shippies.syntax import broken
 from shippies.tree import Change, Tree
+
+MOST_SET_ASIDE = 1_000_000
 
 
 def is_python(symbol: str) -> bool:
@@ -27,19 +30,29 @@ async def refactor(
 ) -> Change:
     """`root` is the checkout, for its environment only. `guess` changes undecided uses too."""
     with _collector_paused():
-        return await _refactor(step, Project(tree), root, config, guess)
+        change = await _refactor(step, Project(tree), root, config, guess)
+    # One Python identifier in place of another needs no second parse. Any other rename does.
+    is_unproved = isinstance(step, Rename) and (step.shim or not is_python(step.symbol))
+    if is_unproved and (fault := broken(tree, change.edits)):
+        raise Rejected(fault)
+    return change
 
 
 @contextmanager
 def _collector_paused() -> Iterator[None]:
-    """Syntax trees are millions of live objects, and scanning them would treble the time."""
-    was_on = gc.isenabled()
+    """Syntax trees are a million objects, and each scan of them costs as much as the step.
+
+    They are set aside unscanned, and swept only once several steps have left theirs.
+    """
+    if gc.get_freeze_count() > MOST_SET_ASIDE:
+        gc.unfreeze()
+        gc.collect()
     gc.disable()
     try:
         yield
     finally:
-        if was_on:
-            gc.enable()
+        gc.freeze()
+        gc.enable()
 
 
 async def _refactor(

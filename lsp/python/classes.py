@@ -105,6 +105,12 @@ class Classes:
             self._heirs[cls] = self.common_heirs([cls], [cls])
         return self._heirs[cls]
 
+    def some_heir_has(self, cls: Scope, name: str) -> bool:
+        # The files that spell the name usually settle it, and the rest need not be parsed.
+        paths = sorted({path for path, _ in self._heirs_by_name([cls])})
+        paths.sort(key=lambda path: not self.project.mentions(path, name))
+        return any(cls in self.line(c) and self.attribute(c, name) for c in self._within(paths))
+
     def common_heirs(self, some: list[Scope], others: list[Scope]) -> list[Scope]:
         """The classes that descend from one of `some` and from one of `others`."""
         likely = self._heirs_by_name(some) & self._heirs_by_name(others)

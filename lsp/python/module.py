@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 import warnings
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
@@ -12,6 +13,7 @@ from typing import Any
 from lsp.python.scopes import COMPREHENSIONS, FUNCTIONS, Scope
 from lsp.text import Span, Text
 
+ANNOTATION = re.compile(r"\) *-> *\S|def \w+\([^)=]*\w: *\w|\n *[\w.]+: [\w.]+\[")
 Chain = tuple[ast.AST, ...]
 """A node's ancestors from the module down, and the node itself."""
 
@@ -85,6 +87,10 @@ class Module:
         while pending:
             yield (scope := pending.pop())
             pending += scope.children()
+
+    @cached_property
+    def is_annotated(self) -> bool:
+        return bool(ANNOTATION.search(self.text.content))
 
     @cached_property
     def has_walrus(self) -> bool:

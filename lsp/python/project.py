@@ -32,6 +32,11 @@ class Project:
         paths = (path for path in self.tree.paths if not path.endswith(UNSEARCHED))
         return self.tree.read_many(path for path in paths if self.tree.mode(path) != LINK)
 
+    @cached_property
+    def reflecting(self) -> list[str]:
+        """The sources that may look an attribute up by a computed name."""
+        return [path for path in self.layout.sources if b"getattr(" in self.data[path]]
+
     def text(self, path: str) -> Text | None:
         """None for what is missing or is not text."""
         if path not in self._texts:

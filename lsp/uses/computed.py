@@ -22,28 +22,28 @@ def computed_names(subject: Subject) -> Iterator[Occurrence]:
 def named_after(subject: Subject, new: str) -> dict[str, str]:
     """The methods that are found by a class's `__name__`, each with its new name."""
     project, body, renames = subject.model.project, subject.symbol.body, {}
-    for spell in (str, str.lower) if body and body.is_class else ():
-        old = spell(subject.name)
+    spellings = {spell(subject.name): spell(new) for spell in (str.lower, str)}
+    for old, spelled in spellings.items() if body and body.is_class else ():
         method = re.compile(rb"def (\w+_)%s\(" % re.escape(old.encode()))
-        paths = (path for path in project.layout.sources if project.mentions(path, f"_{old}("))
+        paths = [path for path in project.layout.sources if project.mentions(path, f"_{old}(")]
         for prefix in {found.decode() for p in paths for found in method.findall(project.data[p])}:
             scopes = (piece.scope for piece in _pieces(project, prefix))
             if any("__name__" in scope.module.code(scope.node) for scope in scopes):
-                renames[prefix + old] = prefix + spell(new)
+                renames[prefix + old] = prefix + spelled
     return renames
 
 
 def _pieces(project: Project, prefix: str) -> Iterator[Occurrence]:
     """Each string in a function that is `prefix` and then something computed."""
-    piece = re.compile(rf"""["']{prefix}(?:["']\s*\+|%s["']|\{{[^{{}}]*\}}["'])""")
-    for path in project.layout.sources:
-        quoted = project.mentions(path, f'"{prefix}') or project.mentions(path, f"'{prefix}")
-        text = project.text(path) if quoted else None
-        for match in piece.finditer(text.content) if text else ():
-            if module := project.module(path):
-                chain = module.chain(match.start() + 1)
-                found = Occurrence(module.text, *match.span(), "string", module, chain)
-                yield from [] if found.scope.is_module else [found]
+    piece = rf"""{prefix}(?<=["']{prefix})(?:["']\s*\+|%s["']|\{{[^{{}}]*\}}["'])"""
+    in_bytes = re.compile(piece.encode())
+    paths = (path for path in project.reflecting if in_bytes.search(project.data[path]))
+    for module in filter(None, map(project.module, paths)):
+        for match in re.finditer(piece, module.text.content):
+            found = Occurrence(
+                module.text, *match.span(), "string", module, module.chain(match.start())
+            )
+            yield from [] if found.scope.is_module else [found]
 
 
 def _reflects(subject: Subject, function: Scope) -> bool:

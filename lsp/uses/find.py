@@ -7,7 +7,7 @@ from contextlib import suppress
 from anyio import to_thread
 
 from lsp.python.occurrences import Occurrence, is_history
-from lsp.python.scopes import Symbol
+from lsp.python.scopes import DEFINITIONS, Symbol
 from lsp.servers import Servers
 from lsp.uses.attributes import may_stand_for
 from lsp.uses.code import in_code
@@ -23,7 +23,7 @@ async def find_uses(subject: Subject, servers: Servers) -> Uses:
     open_ones = [o for o, verdict in uses.items() if verdict is Verdict.MAYBE and o.kind == "code"]
     # Without the server's word, the rest stay undecided and are reported as such.
     with suppress(Rejected, Unavailable):
-        for found in filter(_server_can_tell, open_ones):
+        for found in (o for o in open_ones if _server_can_tell(subject, o)):
             uses[found] = await _asked(subject, found, servers)
     for found in open_ones if subject.is_member else ():
         if uses[found] is Verdict.MAYBE and isinstance(found.node, ast.Attribute):
@@ -61,8 +61,20 @@ def aliases(subject: Subject, sites: list[Occurrence]) -> Iterator[Subject]:
                     yield Subject(subject.model, symbol)
 
 
-def _server_can_tell(found: Occurrence) -> bool:
-    return isinstance(found.node, ast.Attribute | ast.keyword) and not found.scope.module.embedded
+def _server_can_tell(subject: Subject, found: Occurrence) -> bool:
+    """A server knows more than we do only from annotations, libraries, tests and containers."""
+    node, module = found.node, found.scope.module
+    if module.embedded or not isinstance(node, ast.Attribute | ast.keyword):
+        return False
+    if module.is_annotated or subject.symbol.module.is_annotated:
+        return True
+    statement = found.chain[1] if isinstance(found.chain[1], DEFINITIONS) else None
+    around = module.code(statement) if statement else module.text.content
+    clues = [f"{cls.names[-1]}(" for cls in subject.holders]
+    if isinstance(node, ast.Attribute):
+        clues.append(f"isinstance({module.code(node.value)},")
+    is_hinted = any(clue in around for clue in clues)
+    return is_hinted or subject.model.libraries.define(subject.name, called=False)
 
 
 async def _asked(subject: Subject, found: Occurrence, servers: Servers) -> Verdict:

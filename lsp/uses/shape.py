@@ -21,7 +21,10 @@ def by_shape(subject: Subject, found: Occurrence) -> Verdict:
     if not others:
         return Verdict.MAYBE
     libraries = subject.model.libraries
-    ours = any(_may_have(subject, symbol.scope, others) for symbol in subject.symbols)
+    family = sorted(
+        (s.scope for s in subject.symbols), key=lambda c: len(subject.model.classes.line(c))
+    )
+    ours = any(_may_have(subject, cls, others) for cls in family)
     rivals = [cls for cls in subject.rivals if _may_have(subject, cls, others)]
     if any(may_stand_for(subject, cls) for cls in rivals):
         return Verdict.MAYBE
@@ -33,14 +36,15 @@ def by_shape(subject: Subject, found: Occurrence) -> Verdict:
 def _may_have(subject: Subject, cls: Scope, names: set[str]) -> bool:
     classes, libraries = subject.model.classes, subject.model.libraries
 
-    def has(kind: Scope, name: str) -> bool:
-        if classes.attribute(kind, name) or classes.attribute(kind, "__getattr__"):
-            return True
-        bases = classes.foreign_bases(kind)
-        return "?" in bases or any(libraries.inherits(b, name) is not False for b in bases)
-
-    missing = [name for name in names if not has(cls, name)]
-    return all(any(has(heir, name) for heir in classes.heirs(cls)) for name in missing)
+    bases = classes.foreign_bases(cls)
+    if "?" in bases or classes.attribute(cls, "__getattr__"):
+        return True
+    return all(
+        classes.attribute(cls, name)
+        or any(libraries.inherits(base, name) is not False for base in bases)
+        or classes.some_heir_has(cls, name)
+        for name in sorted(names)
+    )
 
 
 def _read_beside(subject: Subject, found: Occurrence) -> Iterator[str]:

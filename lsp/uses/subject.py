@@ -197,7 +197,7 @@ class Subject:
         lookup = re.compile(
             rb"getattr\((?:[\w.]*\.)?%s(?:\(\))?, *[^\"' ]" % re.escape(owner.encode())
         )
-        return any(lookup.search(project.data[path]) for path in self.model.layout.sources)
+        return any(lookup.search(project.data[path]) for path in project.reflecting)
 
     def is_served_by(self, module: Module) -> bool:
         """Whether a package above it hands it out lazily, from a `__getattr__` that names it."""
