@@ -23,7 +23,7 @@ class Load:
     name: str = ""
     """The variable that is taken from it."""
     is_named: bool = True
-    """False for a package that is only on the way, and for the importer's own."""
+    """False for a package that is only on the way, for the importer's own, and for `a.b`."""
 
 
 class ImportGraph:
@@ -32,6 +32,7 @@ class ImportGraph:
     def __init__(self, project: Project) -> None:
         self.project, self.layout, self.resolver = project, project.layout, Resolver(project)
         self._loads: dict[str, list[Load]] = {}
+        self._runs: dict[str, tuple[list[tuple[str, int]], frozenset[str]]] = {}
 
     def loads(self, path: str) -> list[Load]:
         if path not in self._loads:
@@ -42,7 +43,7 @@ class ImportGraph:
     def edges(self, path: str, strict: bool) -> dict[str, int]:
         """Each file that `path` runs, or if `strict` names, with the line that first does."""
         loads = (load for load in reversed(self.loads(path)) if load.file != path)
-        counts = (load for load in loads if load.is_named or not (strict or _is_above(load, path)))
+        counts = (load for load in loads if load.is_named or not (strict or _is_idle(load, path)))
         return {load.file: load.line for load in counts}
 
     def ways(self, start: str, strict: bool) -> dict[str, list[str]]:
@@ -66,22 +67,30 @@ class ImportGraph:
 
     def failure(self, entry: str) -> list[tuple[str, int]]:
         """The imports that lead from `entry` to a name which its module has not yet bound."""
-        running: dict[str, int] = {}
-        done: set[str] = set()
+        done: frozenset[str] = frozenset()
+        for load in self._on_the_way(base_of(entry), 0):
+            # Entries share their packages, which in a large library run nearly all of it.
+            if load.file not in self._runs:
+                running: dict[str, int] = {}
+                loaded = set(done)
+                self._fails(load, running, loaded)
+                self._runs[load.file] = [*running.items()], frozenset(loaded)
+            chain, done = self._runs[load.file]
+            if chain:
+                return chain
+        return []
 
-        def fails(load: Load) -> bool:
-            if load.file in running:
-                return bool(load.name) and not self._is_bound(load, running[load.file])
-            if load.file not in done:
-                for inner in self.loads(load.file):
-                    running[load.file] = inner.line
-                    if fails(inner):
-                        return True
-                running.pop(load.file, None)
-                done.add(load.file)
-            return False
-
-        return [*running.items()] if any(map(fails, self._on_the_way(base_of(entry), 0))) else []
+    def _fails(self, load: Load, running: dict[str, int], done: set[str]) -> bool:
+        """Play an import through. After a failure, `running` holds the line of each file."""
+        if load.file in running:
+            return bool(load.name) and not self._is_bound(load, running[load.file])
+        for inner in () if load.file in done else self.loads(load.file):
+            running[load.file] = inner.line
+            if self._fails(inner, running, done):
+                return True
+        running.pop(load.file, None)
+        done.add(load.file)
+        return False
 
     def _is_bound(self, load: Load, line: int) -> bool:
         module = self.project.module(load.file)
@@ -98,6 +107,17 @@ class ImportGraph:
                         is_meant = base_of(load.file) == base
                         is_named = is_meant and bool(name or not _is_above(load, module.path))
                         yield Load(load.line, load.file, name if is_meant else "", is_named)
+            yield from self._reads(module, statement)
+
+    def _reads(self, module: Module, statement: ast.stmt) -> Iterator[Load]:
+        """Each `a.b` that the statement itself evaluates, where `a` is a module."""
+        for node in _evaluated(statement):
+            if isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name):
+                is_imported = node.value.id in module.scope.bindings
+                owner = self.resolver.resolve(node.value, module.scope) if is_imported else None
+                if isinstance(owner, ModuleRef) and not self.layout.child(owner, node.attr):
+                    for file in self.layout.files(owner)[:1]:
+                        yield Load(statement.lineno, file, node.attr, is_named=False)
 
     def _on_the_way(self, base: str, line: int) -> list[Load]:
         """The module's packages from the outermost in, then the module."""
@@ -120,6 +140,19 @@ class ImportGraph:
 def _is_above(load: Load, path: str) -> bool:
     """A file's own packages have begun to run before it does."""
     return path.startswith(f"{base_of(load.file)}/")
+
+
+def _is_idle(load: Load, path: str) -> bool:
+    return _is_above(load, path) and not load.name
+
+
+def _evaluated(node: ast.AST) -> Iterator[ast.AST]:
+    """A statement's own expressions, less annotations, which may never be evaluated."""
+    hints = (getattr(node, "annotation", None), getattr(node, "returns", None))
+    for child in ast.iter_child_nodes(node):
+        if not (isinstance(child, ast.stmt | ast.Lambda) or child in hints):
+            yield child
+            yield from _evaluated(child)
 
 
 def eager(body: Iterable[ast.stmt]) -> Iterator[ast.stmt]:

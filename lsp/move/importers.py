@@ -51,9 +51,10 @@ class Importers:
         """Whether it names the module by its place, not by way of another module's variable."""
         owner, old = reference.owner, self.route.old
         is_parent = isinstance(owner, ModuleRef) and old.parent.base in owner.bases
-        return self.route.is_moved(
-            self.resolver.follow(reference.value) if is_parent else reference.value
-        )
+        if not is_parent:
+            return self.route.is_moved(reference.value)
+        value = reference.value
+        return not _is_assigned(value) or self.route.is_moved(self.resolver.follow(value))
 
     def spelling(self, value: Value | None) -> str:
         """What a variable that has the module's old name is to be written as."""

@@ -56,7 +56,7 @@ def _follow(draft: Draft, route: Route) -> None:
     importers = Importers(draft, route, found)
     importers.rewrite()
     for reference in found:
-        if reference.is_fetched_from(old.parent.dotted) or reference.is_conjured:
+        if reference.is_fetched_from(old.parent.dotted) or reference.is_conjured(draft.resolver):
             draft.doubt(reference.found, f"this may be {old.dotted}, now {route.new.dotted}")
         elif reference.found.kind != "code":
             rewrite_text(importers, reference)

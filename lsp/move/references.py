@@ -19,6 +19,7 @@ QUOTED_IMPORT = re.compile(r"from +([\w.]+) +import +\(?(?:\w+(?: as \w+)?, *)*$
 REFLECTION = ("getattr", "hasattr", "setattr", "delattr", "object", "spy")
 CURRENT = re.compile(r"\.\. +(?:py:)?(?:current|auto)?module:: *([\w.]+)")
 SPHINX = re.compile(r"(?:\.\. +auto(?!module)\w+:: *|:(?:func|class|exc|data|obj|meth|attr):`~?)$")
+DECLARATION = re.compile(r"^( *)\.\. +(?:py:)?(?:function|class|data|exception|decorator):: *$")
 URL = re.compile(r"https?://\S*$")
 
 
@@ -47,17 +48,16 @@ class Reference:
         found = self.found
         return found.start - (len(qualifier_of(found)) + 1 if found.qualifier else 0)
 
-    @property
-    def is_conjured(self) -> bool:
-        """Code takes it from a module of the project that has no such name, until it runs."""
-        is_read = not isinstance(getattr(self.found.node, "ctx", None), ast.Store)
-        is_missing = isinstance(self.owner, ModuleRef) and not self.value
-        return (
-            is_missing
-            and is_read
-            and self.found.kind == "code"
-            and self.found.text.path.endswith(".py")
-        )
+    def is_conjured(self, resolver: Resolver) -> bool:
+        """Code takes it from a module of the project that has no such name until it runs."""
+        found = self.found
+        if self.value or found.kind != "code" or not found.text.path.endswith(".py"):
+            return False
+        if self.owner:
+            is_read = not isinstance(getattr(found.node, "ctx", None), ast.Store)
+            return is_read and isinstance(self.owner, ModuleRef)
+        known = resolver.dotted(".".join([*found.qualifier, "_"]), found.text.path)
+        return 0 < len(known) < len(found.qualifier) and isinstance(known[-1], ModuleRef)
 
     def is_fetched_from(self, holder: str) -> bool:
         """Whether it is taken from what `import_module(holder)` or the like gave."""
@@ -181,7 +181,8 @@ def _current_module(found: Occurrence) -> str:
     directive = above.rpartition(".. ")[2]
     is_entry = lead.isspace() and directive.startswith("autosummary::")
     is_entry &= not found.text.content[found.dotted[1] :].partition("\n")[0].strip()
-    return "".join(CURRENT.findall(above)[-1:]) if is_entry or SPHINX.search(lead) else ""
+    is_looked_up = is_entry or SPHINX.search(lead) or DECLARATION.search(lead)
+    return "".join(CURRENT.findall(above)[-1:]) if is_looked_up else ""
 
 
 def _named(resolver: Resolver, dotted: str, found: Occurrence) -> Value | None:

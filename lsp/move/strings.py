@@ -18,8 +18,8 @@ from lsp.python.scopes import Symbol
 
 LOADERS = ("import_module", "__import__", "importorskip", "find_spec", "run_module")
 MODULE_LEAD = re.compile(
-    rf"""(?:(?:{"|".join(LOADERS)})\(\s*["']|modules\[["']|module:: *|:mod:`~?|^::: *"""
-    r"""|(?:^|["';]|>>>)\s*(?:import|from) +|\s-[mp] +|--cov[= ])$"""
+    rf"""(?:(?:(?:{"|".join(LOADERS)})\(\s*|modules\[|__module__ == )["']"""
+    r"""|module:: *|:mod:`~?|^::: *|(?:^|["';]|>>>)\s*(?:import|from) +|\s-[mp] +|--cov[= ])$"""
 )
 """What comes before a name that can only be a module's."""
 RELATIVE_LEAD = re.compile(r"""(["'}]|%s)(\.+)$""")

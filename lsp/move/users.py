@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from lsp.move.address import Address
 from lsp.move.draft import Draft, written
 from lsp.move.reach import reach
-from lsp.move.references import QUOTED_IMPORT, Reference
+from lsp.move.references import DECLARATION, QUOTED_IMPORT, Reference
 from lsp.python.embedded import last_name
 from lsp.python.layout import ModuleRef, base_of
 from lsp.python.module import Module
@@ -74,6 +74,10 @@ class Users:
                 draft.replace(found, str(new), found.start - len(statement[0]))
             else:
                 self._doubt(found, "this import must take it from")
+        elif declaration := DECLARATION.search(found.before):
+            end, newline = found.text.line_span(found.start)[1], found.text.source.newline
+            option = f"{newline}{declaration[1]}   :module: {self.new.dotted}"
+            draft.patch.insert(found.text, end, option)
         else:
             retarget(draft, reference, self.new)
 

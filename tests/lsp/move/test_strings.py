@@ -125,7 +125,16 @@ def test_a_top_level_package_is_followed_in_lists_of_modules_but_not_as_a_title(
     assert result.findings == ["settings.py:5"]
 
 
-def test_a_package_that_makes_its_submodules_at_run_time_is_a_finding(moved):
-    files = {"mirror/__init__.py": "install_importer()\n", "t.py": "import mirror\nmirror.bill\n"}
+def test_a_submodule_whose_variable_is_deleted_is_still_named_by_strings(moved):
+    files = {"yard/__init__.py": "from .bill import gross\ndel bill\n", "t.py": "'yard.bill'"}
 
-    assert moved(YARD | files, module="yard.bill", to=DEEPER).findings == ["t.py:2"]
+    assert moved(YARD | files, module="yard.bill", to=DEEPER)["t.py"] == "'yard.money.bill'"
+
+
+def test_a_package_that_makes_its_submodules_at_run_time_is_a_finding(moved):
+    files = {
+        "mirror/__init__.py": "install_importer()\n",
+        "t.py": "import mirror\nmirror.bill\nimport mirror.a.bill\n",
+    }
+
+    assert moved(YARD | files, module="yard.bill", to=DEEPER).findings == ["t.py:2", "t.py:3"]

@@ -295,3 +295,20 @@ def test_an_old_cycle_that_would_now_fail_fails_the_move(up):
 
     with pytest.raises(Rejected, match=r"import cycle: .*yard/late\.py:1"):
         up(files)
+
+
+def test_code_that_reads_its_package_while_loading_cannot_move_ahead_of_what_it_reads(up):
+    files = {
+        "yard/__init__.py": "from . import rounding\nSTEP = 1\nfrom . import util\n",
+        "yard/util.py": "import yard\nup = yard.STEP\n",
+        "yard/rounding.py": "",
+    }
+
+    with pytest.raises(Rejected, match=r"yard/__init__\.py:1 -> yard/rounding\.py:\d"):
+        up(files)
+
+
+def test_docs_that_declare_it_say_its_new_module(up):
+    page = ".. module:: yard.util\n\n.. function:: up(x)\n{}\n   Rounds.\n"
+
+    assert up({"a.rst": page.format("")})["a.rst"] == page.format("   :module: yard.rounding\n")
