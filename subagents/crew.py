@@ -11,6 +11,7 @@ from shippies.config import Config
 from shippies.plan.types import Plan, Rewrite
 from shippies.suite import Suite
 from shippies.workspace import Workspaces
+from subagents.induction import learn
 from subagents.job import Emit, Job, Replied, RuleLearnt
 from subagents.model import Models, open_models
 from subagents.trials import Trials
@@ -29,8 +30,6 @@ class Crew:
 
     async def rule(self, job: Job) -> Rewrite | None:
         """The rewrite that does what the step's first groups did. It is learnt once a step."""
-        from subagents.induction import learn
-
         step = job.step.id
         async with self._learning[step]:
             if step not in self._rules:

@@ -13,15 +13,15 @@ from anyio import to_thread
 from msgspec.structs import replace
 
 from shippies.guards.outcomes import Objection, Outcomes, file_of
-from shippies.results import WHOLE, Outcome, Results
+from shippies.results import Results
 from shippies.store import Store
 from shippies.suite import Suite
 from shippies.tree import Edits
 from subagents.batching import Batcher, both
 
 PATIENCE = 60.0
-"""Seconds after which a run is timed against the tree before the change."""
 SLOWDOWN = 10
+"""A run hangs if it outlasts our patience, and this many runs of the tree before the change."""
 
 Selection = frozenset[str] | None
 """Test files or ids. `None` is the whole suite."""
@@ -47,6 +47,7 @@ class Tried:
 class Trials:
     def __init__(self, suite: Suite, store: Store) -> None:
         self._suite, self._store = suite, store
+        self._patience = PATIENCE
         self._batcher: Batcher[Trial, Tried] = Batcher(self._settle, at_once=1)
         self._known: dict[tuple[str, Selection, bool], Results] = {}
         self._locks: dict[tuple[str, Selection, bool], anyio.Lock] = defaultdict(anyio.Lock)
@@ -97,25 +98,15 @@ class Trials:
 
     async def _unless_hung(self, parent: str, commit: str, tests: Selection) -> Results:
         """An endless loop must not cost the time limit of a whole suite, at every attempt."""
-        running, watching = anyio.CancelScope(), anyio.CancelScope()
-        hung = Outcome("failed", "the tests hang, or take far longer than before the change")
-
-        async def run() -> Results:
-            with running:
-                results = await self._suite.run(commit, untrusted=True, only=tests)
-                watching.cancel()
-                return results
-            return Results({WHOLE: hung})
-
-        async def watch() -> None:
-            with watching:
-                await anyio.sleep(PATIENCE)
-                usual = await self.baseline(parent, tests)
-                await anyio.sleep(usual.seconds * SLOWDOWN)
-                running.cancel()
-
-        results, _ = await both(run(), watch())
-        return results
+        limit = self._patience
+        results = await self._suite.run(commit, untrusted=True, only=tests, timeout=limit)
+        if results.seconds < limit:
+            return results
+        usual = (await self.baseline(parent, tests)).seconds
+        self._patience = max(self._patience, usual * SLOWDOWN)
+        if usual * SLOWDOWN <= limit:
+            return results
+        return await self._suite.run(commit, untrusted=True, only=tests, timeout=usual * SLOWDOWN)
 
     async def _before(
         self, commit: str, tests: Selection, listed: Results, now: Results

@@ -21,7 +21,7 @@ PORT = "sed -i 's/xs.__len__()/len(xs)/' $SHIPPIES_FILES"
 WRONG = "sed -i 's/xs.__len__()/len(xs) - 1/' $SHIPPIES_FILES"
 WHERE = ("$X.__len__()",)
 FLEET = {f"{p}/m.py": OLD for p in "abc"} | {
-    f"tests/test_{p}.py": f"import {p}.m\n\n\ndef test_size():\n    assert {p}.m.size([1, 2]) == 2\n"
+    f"tests/test_{p}.py": f"import {p}.m\ndef test_size():\n    assert {p}.m.size([1, 2]) == 2\n"
     for p in "abc"
 }
 
@@ -157,13 +157,17 @@ async def test_old_failures_and_skips_are_not_the_groups_fault(open_yard):
         assert (await yard.work(agent=PORT)).status == "done"
 
 
-async def test_an_endless_loop_is_cut_short(open_yard, monkeypatch):
-    monkeypatch.setattr("subagents.trials.PATIENCE", 0)
-    monkeypatch.setattr("subagents.trials.SLOWDOWN", 0)
-    async with open_yard(tests=types.Tests(concurrency=2)) as yard:
-        result = await yard.work(agent="echo 'import time; time.sleep(9999)' >> a/m.py")
-
-    assert "hang" in result.reason
+@pytest.mark.parametrize(
+    ("agent", "slowdown", "status"),
+    [("echo 'import time; time.sleep(9999)' >> a/m.py", 2, "failed"), (PORT, 100, "done")],
+)
+async def test_a_run_is_cut_short_only_if_far_slower_than_before(
+    open_yard, monkeypatch, agent, slowdown, status
+):
+    monkeypatch.setattr("subagents.trials.PATIENCE", 0.01)
+    monkeypatch.setattr("subagents.trials.SLOWDOWN", slowdown)
+    async with open_yard() as yard:
+        assert (await yard.work(agent=agent)).status == status
 
 
 async def test_a_test_that_vanishes_rejects_the_attempt(open_yard):
@@ -212,7 +216,7 @@ async def test_a_rule_is_learnt_once_and_the_editor_gets_only_what_it_leaves(
     async def learn(job, store, models):
         return types.Rewrite(pattern="xs.__len__()", to="len(xs)")
 
-    monkeypatch.setattr("subagents.induction.learn", learn)
+    monkeypatch.setattr("subagents.crew.learn", learn)
     files = {"a/m.py": f"{OLD}N = 'ab'.__len__()\n"}
     with ModelServer([edit("'ab'.__len__()", "2")]) as server:
         async with open_yard(files, server) as yard:
