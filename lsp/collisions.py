@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Iterator
 
+from lsp.python.classes import enclosing_class
 from lsp.python.layout import ModuleRef
 from lsp.python.occurrences import Occurrence, occurrences_in
 from lsp.python.resolve import External, Value
@@ -18,6 +19,7 @@ def refuse_collisions(subject: Subject, new: str, uses: list[Occurrence]) -> Non
         *_among_members(subject, new),
         *_at_uses(subject, new, code),
         *_captured(subject, new, code),
+        *_out_of_reach(subject, new, code),
     )
     if problems:
         listed = "\n".join(list(dict.fromkeys(problems))[:10])
@@ -49,16 +51,16 @@ def _at_uses(subject: Subject, new: str, uses: list[Occurrence]) -> Iterator[str
         elif isinstance(node, ast.Attribute):
             for owner in subject.model.inference.of(node.value, scope) or ():
                 if isinstance(owner, ModuleRef) and (other := resolver.member(owner, new)):
-                    yield f"{found.place}: {new} is already {_described(subject, other)}."
+                    yield f"{found.place}: {new} is already {_described(other)}."
         elif _binds_or_reads(subject, found):
             old = resolver.lookup(subject.name, scope)
             other = resolver.lookup(new, scope)
             if other and _is_nearer(other, old, scope) and not _is_alias(subject, other):
-                yield f"{found.place}: {new} is already {_described(subject, other)}."
+                yield f"{found.place}: {new} is already {_described(other)}."
             if scope.is_module and not scope.module.embedded:
                 package = subject.model.layout.module(found.text.path)
                 if child := subject.model.layout.child(package, new):
-                    yield f"{found.place}: {new} is already {_described(subject, child)}."
+                    yield f"{found.place}: {new} is already {_described(child)}."
 
 
 def _captured(subject: Subject, new: str, uses: list[Occurrence]) -> Iterator[str]:
@@ -73,23 +75,45 @@ def _captured(subject: Subject, new: str, uses: list[Occurrence]) -> Iterator[st
             continue
         old = resolver.lookup(subject.name, found.scope)
         other = resolver.lookup(new, found.scope, found.node)
-        if not (other and isinstance(old, Symbol) and subject.carries(old)) or _is_alias(
-            subject, other
+        is_ours = isinstance(old, Symbol) and subject.carries(old)
+        if (
+            old
+            and other
+            and is_ours
+            and _hides(old, other, found)
+            and not _is_alias(subject, other)
         ):
-            continue
-        is_starred = old.module is not found.module and old.scope.is_module
-        if not isinstance(other, Symbol) or _depth(old, found.scope) < _depth(
-            other, found.scope
-        ) + (not is_starred or _stars_follow(other, found)):
-            yield f"{found.place}: {new} here is {_described(subject, other)}, and would be hidden."
+            yield f"{found.place}: {new} here is {_described(other)}, and would be hidden."
 
 
-def _stars_follow(other: Symbol, found: Occurrence) -> bool:
-    """Whether a star import comes after the variable's binding, and so would replace it."""
-    stars = found.scope.module.scope.stars
-    if other.module is not found.module or not other.bindings:
+def _hides(old: Value, other: Value, found: Occurrence) -> bool:
+    """Whether `old`, once it has the name of `other`, is the one that this place would find."""
+    if not (isinstance(old, Symbol) and isinstance(other, Symbol)):
         return True
-    return any(other.module.span(s) > other.module.span(other.bindings[0].node) for s in stars)
+    ours, theirs = _depth(old, found.scope), _depth(other, found.scope)
+    module = found.scope.module
+    if ours != theirs or old.module is module or other.module is not module or not other.bindings:
+        return ours <= theirs
+    # A star import replaces only what was bound before it.
+    bound = module.span(other.bindings[0].node)
+    return any(module.span(star) > bound for star in module.scope.stars)
+
+
+def _out_of_reach(subject: Subject, new: str, uses: list[Occurrence]) -> Iterator[str]:
+    """Leading underscores would keep the new name from where the old one is used."""
+    resolver = subject.model.resolver
+    hides_from_star = new.startswith("_") and not subject.name.startswith("_")
+    is_mangled = (
+        new.startswith("__") and not new.endswith("__") and not subject.name.startswith("__")
+    )
+    for found in uses:
+        if is_mangled and enclosing_class(found.scope) is not enclosing_class(subject.symbol.scope):
+            yield f"{found.place}: inside a class, Python spells {new} differently."
+        elif hides_from_star and isinstance(found.node, ast.Name):
+            old = resolver.lookup(subject.name, found.scope)
+            is_starred = isinstance(old, Symbol) and old.module.path != found.text.path
+            if isinstance(old, Symbol) and is_starred and resolver.exports(old.module) is None:
+                yield f"{found.place}: `import *` would not bring {new} here."
 
 
 def _binds_or_reads(subject: Subject, found: Occurrence) -> bool:
@@ -118,7 +142,7 @@ def _depth(symbol: Symbol, scope: Scope) -> int:
     return visible.index(symbol.scope) if symbol.scope in visible else len(visible) - 1
 
 
-def _described(subject: Subject, value: Value) -> str:
+def _described(value: Value) -> str:
     match value:
         case Symbol():
             return f"the one from {value.place}"

@@ -1,11 +1,13 @@
 """The definition that a plan or a user means by `a.b.c` or `path::Name`."""
 
+import ast
 import posixpath
 import re
+from platform import python_version
 
 from lsp.python.classes import Classes
 from lsp.python.layout import ModuleRef
-from lsp.python.resolve import Value
+from lsp.python.resolve import External, Resolver, Value
 from lsp.python.scopes import Symbol
 from shippies.errors import Rejected, did_you_mean
 
@@ -48,30 +50,28 @@ def _starts(classes: Classes, wanted: str) -> list[tuple[Value, list[str]]]:
 
 
 def _descend(classes: Classes, owner: Value, names: list[str], wanted: str) -> Symbol:
-    resolver = classes.resolver
-    for index, name in enumerate(names):
-        found = _member(classes, owner, name)
-        if not found:
-            hint = did_you_mean(name, _known(classes, owner))
-            raise Rejected(f"{wanted}: {_described(classes, owner)} no {name!r}.{hint}")
-        trail = resolver.trail(found)
-        if index < len(names) - 1:
-            owner = trail[-1]
-            continue
-        # A re-export leads on to the definition, but an alias is a name of its own.
-        owner = found
-        for hop in trail[1:]:
-            imported = isinstance(owner, Symbol) and any(
-                resolver.imported(b, owner.module) for b in owner.bindings
-            )
-            if not imported or (isinstance(hop, Symbol) and hop.name != name):
-                break
-            owner = hop
+    for name in names:
+        holder = classes.resolver.trail(owner)[-1]
+        if not (found := _member(classes, holder, name)):
+            hint = did_you_mean(name, _known(classes, holder))
+            raise Rejected(f"{wanted}: {_lacking(classes, holder, name)}.{hint}")
+        owner = _unimported(classes.resolver, found, name)
     if isinstance(owner, ModuleRef):
         raise Rejected(f"{wanted} is a module. Use a move step for it.")
-    if not isinstance(owner, Symbol):
+    if isinstance(owner, External):
         raise Rejected(f"{wanted} is {owner.dotted}, which is not the project's.")
     return owner
+
+
+def _unimported(resolver: Resolver, value: Value, name: str) -> Value:
+    """A re-export leads on to the definition, but an alias is a name of its own."""
+    for hop in resolver.trail(value)[1:]:
+        assert isinstance(value, Symbol)
+        is_import = any(isinstance(binding.node, ast.alias) for binding in value.bindings)
+        if not is_import or (isinstance(hop, Symbol) and hop.name != name):
+            break
+        value = hop
+    return value
 
 
 def _member(classes: Classes, owner: Value, name: str) -> Value | None:
@@ -86,20 +86,18 @@ def _member(classes: Classes, owner: Value, name: str) -> Value | None:
 def _known(classes: Classes, owner: Value) -> list[str]:
     if isinstance(owner, Symbol) and owner.body:
         return [*owner.body.bindings, *classes.fields(owner.body)]
-    paths = classes.resolver.layout.files(owner) if isinstance(owner, ModuleRef) else []
-    modules = filter(None, map(classes.project.module, paths))
-    children = (
-        (base for base in map(posixpath.basename, classes.resolver.layout.children(owner)))
-        if isinstance(owner, ModuleRef)
-        else ()
-    )
-    return [*(name for module in modules for name in module.scope.bindings), *children]
-
-
-def _described(classes: Classes, owner: Value) -> str:
     if not isinstance(owner, ModuleRef):
-        return f"{owner.qualname if isinstance(owner, Symbol) else owner.dotted} has"
-    path = [*classes.resolver.layout.files(owner), *owner.bases][0]
-    if classes.project.text(path) and not classes.project.module(path):
-        return f"{path} does not parse, so it has"
-    return f"{path} has"
+        return []
+    layout = classes.project.layout
+    modules = filter(None, map(classes.project.module, layout.files(owner)))
+    names = [name for module in modules for name in module.scope.bindings]
+    return [*names, *map(posixpath.basename, layout.children(owner))]
+
+
+def _lacking(classes: Classes, owner: Value, name: str) -> str:
+    if not isinstance(owner, ModuleRef):
+        return f"{owner.qualname if isinstance(owner, Symbol) else owner.dotted} has no {name!r}"
+    path = [*classes.project.layout.files(owner), *owner.bases][0]
+    if path in classes.project.tree and not classes.project.module(path):
+        return f"{path} does not parse under Python {python_version()}, which runs Shippies"
+    return f"{path} has no {name!r}"

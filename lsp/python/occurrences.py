@@ -138,10 +138,6 @@ def _kind(module: Module, chain: Chain, start: int) -> Kind:
     line = module.text.line_span(start)[0]
     if "#" not in content[line:start]:
         return "code"
-    ends = (
-        module.span(n)[1] for n in ast.walk(node) if isinstance(n, ast.Constant | ast.JoinedStr)
-    )
-    since = max(
-        [line, *(s for s in module.starts if line <= s <= start), *(e for e in ends if e <= start)]
-    )
+    placed = (n for n in (node, *ast.iter_child_nodes(node)) if hasattr(n, "lineno"))
+    since = max([line, *(edge for n in placed for edge in module.span(n) if edge <= start)])
     return "comment" if "#" in content[since:start] else "code"

@@ -27,7 +27,7 @@ class Call:
     bound: int
     """How many parameters are filled before them: `self`, or none."""
     is_delegation: bool
-    """The function calls itself, or an override calls what it overrides."""
+    """An override calls what it overrides."""
 
     @property
     def place(self) -> str:
@@ -51,9 +51,8 @@ async def find_calls(subject: Subject, servers: Servers, *, guess: bool) -> Call
         named = pending.pop()
         uses = await find_uses(named, servers)
         uses = {o: verdict for o, verdict in uses.items() if o.kind in ("code", "unparsed")}
-        doubts = list(
-            undecided(named, {o: v for o, v in uses.items() if call_of(o) or not o.module})
-        )
+        called = {o: verdict for o, verdict in uses.items() if call_of(o) or not o.module}
+        doubts = list(undecided(named, called))
         if guess and named is subject:
             named, uses, doubts = await guessed(subject, uses, servers)
             found.subject = named
@@ -74,25 +73,19 @@ def _record(found: Calls, site: Occurrence) -> None:
     if not isinstance(node, ast.Name | ast.Attribute) or not isinstance(node.ctx, ast.Load):
         return
     bound = _bound(subject, node, site.scope)
-    is_delegation = (
-        site.scope in subject.functions
-        and subject.is_member
-        and last_name(getattr(getattr(node, "value", None), "func", None)) == "super"
-    )
     if call := call_of(site):
+        is_onward = not bound or site.before.endswith("super().")
+        is_delegation = subject.is_member and is_onward and site.scope in subject.functions
         found.calls.append(Call(call, site.scope, call.args, bound, is_delegation))
-    elif (
-        isinstance(parent, ast.Call)
-        and last_name(parent.func) == "partial"
-        and parent.args[:1] == [node]
-    ):
-        found.calls.append(Call(parent, site.scope, parent.args[1:], bound, False))
+        return
+    match parent:
+        case ast.Call(callee, [first, *rest]) if last_name(callee) == "partial" and first is node:
+            found.calls.append(Call(parent, site.scope, rest, bound, False))
+        case ast.Assign([ast.Name()]) | ast.Attribute() | ast.Compare() | ast.Expr():
+            return
+    # A class is named in many places that call nothing.
+    if subject.name != "__init__":
         found.values.append(_handed_on(subject, site))
-    elif subject.name != "__init__" and not isinstance(
-        parent, ast.Attribute | ast.Compare | ast.Expr
-    ):
-        is_alias = isinstance(parent, ast.Assign) and isinstance(parent.targets[0], ast.Name)
-        found.values += [] if is_alias else [_handed_on(subject, site)]
 
 
 def _handed_on(subject: Subject, site: Occurrence) -> Finding:

@@ -148,7 +148,8 @@ def _as_key(subject: Subject, mapping: ast.expr, scope: Scope) -> Verdict | None
             return Verdict.of(subject.carries(subject.model.resolver.lookup(subject.name, scope)))
         case ast.Attribute(ast.Name("os"), "environ"):
             return Verdict.NO
-    return on_receiver(subject, mapping, scope) if subject.is_typed_key else None
+    is_enum = subject.model.inference.of(mapping, scope) == only(subject.symbol.scope)
+    return on_receiver(subject, mapping, scope) if is_enum or subject.is_typed_key else None
 
 
 def _compared_to(subject: Subject, other: ast.expr, scope: Scope) -> Verdict | None:

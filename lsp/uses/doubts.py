@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from lsp.python.occurrences import Occurrence
+from lsp.python.scopes import Symbol
 from lsp.uses.computed import computed_names
 from lsp.uses.subject import Subject, Uses, Verdict
 from shippies.errors import Rejected
@@ -28,29 +29,27 @@ def hazards(subject: Subject, uses: Uses) -> Iterator[Finding]:
     """Rejected where a library is known to call the subject by its name."""
     if not (subject.is_member or subject.is_global):
         return
-    name, model = subject.name, subject.model
     for found in computed_names(subject):
-        message = f"a name is put together here that may be {name}"
+        message = f"a name is put together here that may be {subject.name}"
         yield found.text.finding(found.start, "computed-name", message)
-    owners = sorted((s for s in subject.symbols if s.scope.is_class), key=lambda s: s.place)
-    is_called = sum(
-        verdict is Verdict.YES and o.kind == "code" for o, verdict in uses.items()
-    ) > len(owners)
-    for symbol in owners:
-        for base in model.classes.foreign_bases(symbol.scope):
-            inherited = model.libraries.inherits(base, name)
-            if inherited:
-                raise Rejected(
-                    f"{symbol.place}: {name} overrides {base}.{name}, which is not the project's."
-                )
-            if (
-                symbol.bindings
-                and not name.startswith("_")
-                and (inherited is None or (name.startswith(DISPATCHED) and not is_called))
-            ):
-                at = symbol.module.span(symbol.bindings[0].node)[0]
-                message = f"the base class {base} may use {name} by that name"
-                yield symbol.module.text.finding(at, "library-caller", message)
+    proved = sum(verdict is Verdict.YES and o.kind == "code" for o, verdict in uses.items())
+    is_dispatched = subject.name.startswith(DISPATCHED) and proved <= len(subject.symbols)
+    for symbol in sorted(subject.symbols, key=lambda s: s.place) if subject.is_member else ():
+        yield from _library_callers(subject, symbol, is_dispatched)
+
+
+def _library_callers(subject: Subject, member: Symbol, is_dispatched: bool) -> Iterator[Finding]:
+    name, module = subject.name, member.module
+    for base in subject.model.classes.foreign_bases(member.scope):
+        inherited = subject.model.libraries.inherits(base, name)
+        if inherited:
+            raise Rejected(
+                f"{member.place}: {name} overrides {base}.{name}, which is not the project's."
+            )
+        if member.bindings and not name.startswith("_") and (inherited is None or is_dispatched):
+            message = f"the base class {base} may use {name} by that name"
+            start = module.span(member.bindings[0].node)[0]
+            yield module.text.finding(start, "library-caller", message)
 
 
 def _shown(found: Occurrence) -> str:

@@ -17,7 +17,8 @@ MARKED = {
     "tsconfig.json": '{"compilerOptions": {"strict": true}}',
     "src/scale.ts": "export function §(n: number) { return n * 2; }\n",
     "src/index.ts": 'export { § } from "./scale";\n',
-    "src/use.ts": 'import { § } from "./index";\r\n// We weigh it.\r\nexport const x = ["🚢", §(1)];\r\n',
+    "src/use.ts": 'import { § } from "./index";\r\n// We weigh it.\r\n'
+    'export const x = ["🚢", §(1)];\r\n',
     "src/decoy.ts": "function weigh() {}\nweigh();\nexport const loose = (m: any) => m.weigh(1);\n",
 }
 FILES = {path: text.replace("§", "weigh") for path, text in MARKED.items()}

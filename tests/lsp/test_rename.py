@@ -122,8 +122,10 @@ def f():
         "README.md": "We weigh.\n\n```python\nfrom yard import scale\nscale.§(1)\n```\n",
     },
     "wide characters, odd line breaks and f-strings": {
-        "a.py": f'{IMPORT}S = "\u2028"\r\n\f\r\nX = "🚢", §(1), f"é{{§(2)}} weigh {{1:{{§(3)}}}}"\r\n',
-        "b.py": f'\ufeff{IMPORT}X = (f"""\n  é {{§(1)}}\n{{§(1)}}"""\n  "weigh it" f"{{§(1)!r}}")\n',
+        "a.py": f'{IMPORT}S = "\u2028"\r\n\f\r\n'
+        f'X = "🚢", §(1), f"é{{§(2)}} weigh {{1:{{§(3)}}}}"\r\n',
+        "b.py": f'\ufeff{IMPORT}X = (f"""\n  é {{§(1)}}\n{{§(1)}}"""\n'
+        f'  "weigh it" f"{{§(1)!r}}")\n',
     },
 }
 
@@ -241,6 +243,7 @@ def test_messages_change_only_on_a_guess():
             "a.py:4",
         ),
         ({"yard/__init__.py": "from .scale import weigh\n"}, "scale", "module yard/scale"),
+        ({"a.py": "from yard.scale import *\nX = weigh(1)\n"}, "_weigh", "a.py:2"),
         ({}, "class", "not a name"),
         ({}, "yard.other.weigh", "move step"),
     ],

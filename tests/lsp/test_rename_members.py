@@ -10,9 +10,12 @@ PULSE = {"pulse.py": "class Pulse:\n    def rate(self):\n        return 60\nX = 
 IMPORTS = "from tariff import Tariff\nfrom pulse import Pulse\n"
 
 METHOD = {
-    "overrides": "class Night(Tariff):\n    def §(self):\n        return super().§() + Tariff.§(self)\n",
-    "a mixin that overrides": "class Mixin:\n    def §(self): ...\nclass Both(Mixin, Tariff): ...\n",
-    "a mixin that calls": "class Mixin:\n    def f(self): self.§()\nclass Both(Mixin, Tariff): ...\n",
+    "overrides": "class Night(Tariff):\n    def §(self):\n"
+    "        return super().§() + Tariff.§(self)\n",
+    "a mixin that overrides": "class Mixin:\n    def §(self): ...\n"
+    "class Both(Mixin, Tariff): ...\n",
+    "a mixin that calls": "class Mixin:\n    def f(self): self.§()\n"
+    "class Both(Mixin, Tariff): ...\n",
     "annotations": "def f(t: 'Tariff | None', p: Pulse):\n    return t.§(), p.rate()\n",
     "fields": "class A:\n    def __init__(self): self.t = Tariff()\n    def f(self): self.t.§()\n",
     "results": "def make(): return Tariff()\nX = make().§()\n",
@@ -63,7 +66,8 @@ def test_a_name_that_is_put_together_is_a_finding():
 
 
 def test_a_private_name_is_renamed_where_it_is_mangled():
-    code = "class A:\n    def {0}(self): self.{0}()\nclass B(A):\n    def __x(self): ...\nA()._A{0}()\n"
+    code = "class A:\n    def {0}(self): self.{0}()\nclass B(A):\n"
+    code += "    def __x(self): ...\nA()._A{0}()\n"
     assert renamed({"a.py": code.format("__x")}, "a.A.__x", "__y")["a.py"] == code.format("__y")
 
 
@@ -75,6 +79,7 @@ def test_a_private_name_is_renamed_where_it_is_mangled():
         ("class A(dict):\n    def x(self): ...\n", "a.A.x", "keys", "builtins.dict.keys"),
         ("class A(dict):\n    def keys(self): ...\n", "a.A.keys", "y", "overrides builtins.dict"),
         ("class A:\n    def __len__(self): ...\n", "a.A.__len__", "y", "Python itself"),
+        ("class A:\n    def x(self): ...\nA().x()\n", "a.A.x", "__x", "a.py:3"),
         ("def f(x, y): ...\n", "a.f.x", "y", "a.py:1"),
         ("y = 1\ndef f(x):\n    return x + y\n", "a.f.x", "y", "a.py:3"),
     ],
@@ -137,6 +142,13 @@ def test_a_typed_dict_takes_its_keys():
         B = {"¿": 1}
         """
     check_marked({"crate.py": code}, "crate.Crate.kg", "mass")
+
+
+def test_an_enum_member_is_renamed_but_not_its_value():
+    code = (
+        'import enum\nclass Size(enum.Enum):\n    § = "BIG"\nX = Size.§, Size["§"], Size("BIG")\n'
+    )
+    check_marked({"size.py": code}, "size.Size.BIG", "LARGE")
 
 
 def test_a_property_takes_its_setter():

@@ -60,7 +60,8 @@ def test_only_the_calls_under_paths_pass_it():
 
 
 def test_overrides_take_it_and_hand_it_on():
-    code = "class A:\n    def f(self{0}): ...\nclass B(A):\n    def f(self{0}): super().f({1})\nB().f({2})\n"
+    code = "class A:\n    def f(self{0}): ...\nclass B(A):\n"
+    code += "    def f(self{0}): super().f({1})\nB().f({2})\n"
     result = resigned({"a.py": code.format("", "", "")}, "a.A.f", add="log=0", passing="1")
     assert result["a.py"] == code.format(", log=0", "log=log", "log=1")
 
@@ -110,7 +111,8 @@ X = A({1}2), B({1}2), C()
 
 
 def test_a_removal_takes_its_marker_its_docs_and_its_import():
-    before = 'from u import Unit\ndef f(a, *, unit: Unit):\n    """F.\n\n    :param unit: Long\n        text.\n    :param a: A.\n    """\n'
+    before = 'from u import Unit\ndef f(a, *, unit: Unit):\n    """F.\n\n'
+    before += '    :param unit: Long\n        text.\n    :param a: A.\n    """\n'
     after = 'def f(a):\n    """F.\n\n    :param a: A.\n    """\n'
     assert resigned({"a.py": before}, "a.f", remove="unit")["a.py"] == after
 
