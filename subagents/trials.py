@@ -13,12 +13,14 @@ from anyio import to_thread
 from msgspec.structs import replace
 
 from shippies.guards.outcomes import Objection, Outcomes, file_of
+from shippies.guards.protected import test_files
 from shippies.results import Results
 from shippies.store import Store
 from shippies.suite import Suite
 from shippies.tree import Edits
 from subagents.batching import Batcher, both
 
+LISTED_WHOLE = 100
 PATIENCE = 60.0
 SLOWDOWN = 10
 """A run hangs if it outlasts our patience, and this many runs of the tree before the change."""
@@ -89,12 +91,20 @@ class Trials:
         commit = await to_thread.run_sync(self._store.commit, parent, edits)
         now, listed = await both(
             self._unless_hung(parent, commit, tests),
-            self.baseline(parent, tests, collect=True),
+            self._listed(parent, tests),
         )
         # Where each run is a whole one, groups wait their turn, so that more of them share it.
         self._batcher.turns.total_tokens = (os.cpu_count() or 1) if self._suite.selects else 1
         before = await self._before(parent, tests, listed, now)
         return [_judged(trial, before, now, tests) for trial in trials]
+
+    async def _listed(self, commit: str, tests: Selection) -> Results:
+        """The tests at `commit`. A modest suite is listed once, whole, and not for each batch."""
+        files = await to_thread.run_sync(lambda: test_files(self._store.tree(commit)))
+        if tests is None or len(files) > LISTED_WHOLE:
+            return await self.baseline(commit, tests, collect=True)
+        every = (await self.baseline(commit, None, collect=True)).outcomes
+        return Results({test: every[test] for test in every if file_of(test) in tests})
 
     async def _unless_hung(self, parent: str, commit: str, tests: Selection) -> Results:
         """An endless loop must not cost the time limit of a whole suite, at every attempt."""

@@ -170,12 +170,15 @@ async def test_a_run_is_cut_short_only_if_far_slower_than_before(
         assert (await yard.work(agent=agent)).status == status
 
 
-async def test_a_test_that_vanishes_rejects_the_attempt(open_yard):
+@pytest.mark.parametrize("others", [0, 30, 120])
+async def test_a_test_that_vanishes_rejects_the_attempt_in_a_suite_of_any_size(open_yard, others):
+    far = {f"tests/test_far{n}.py": "def test_far(): pass\n" for n in range(others)}
     test = "import pytest, a.m\n@pytest.mark.parametrize('n', a.m.NS)\ndef test_n(n): assert n\n"
-    async with open_yard({"a/m.py": f"{OLD}NS = [1, 2]\n", "tests/test_n.py": test}) as yard:
+    async with open_yard(far | {"a/m.py": f"{OLD}NS = [1, 2]\n", "tests/test_n.py": test}) as yard:
         result = await yard.work(agent="sed -i 's/1, 2/1/' a/m.py")
 
-    assert "test_n[2] is gone" in result.reason
+    assert result.reason.startswith("tests/test_n.py::test_n[2] is gone")
+    assert "test_far" not in result.reason
 
 
 async def test_a_test_that_passes_only_beside_a_new_one_is_not_fixed(open_yard):
