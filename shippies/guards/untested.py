@@ -89,14 +89,13 @@ def _unrun(
 def _is_opaque(revision: Revision) -> bool:
     """Code was changed of which we get no coverage, or which this interpreter cannot read."""
     path, old, new = revision.path, revision.old, revision.new
-    if not is_code(path, new or old) or (revision.old_code.body and revision.new_code.body):
+    if not is_code(path, new or old) or revision.new_code.body:
         return False
     language = language_of(path, new or old)
     if language is None:
         return True
-    before, after = _tokens(old, language), _tokens(new, language)
-    unread = (before and not revision.old_code.body) or (after and not revision.new_code.body)
-    return bool(unread) and before != after
+    after = _tokens(new, language)
+    return bool(after or language != "python") and after != _tokens(old, language)
 
 
 def _tokens(data: bytes, language: str) -> list[str]:
