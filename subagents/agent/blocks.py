@@ -116,6 +116,8 @@ class Blocks:
         )
         return [
             {"role": "system", "content": prompt("blocks"), "aside": brief.aside()},
+            {"role": "user", "content": prompt("blocks-request")},
+            {"role": "assistant", "content": prompt("blocks-reply")},
             {"role": "user", "content": "\n\n".join(filter(None, parts))},
         ]
 

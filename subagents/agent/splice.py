@@ -58,6 +58,7 @@ class Block:
         """The file, with `code` in the block's place."""
         if len(ELISION.findall(code)) > len(ELISION.findall(self.code)):
             raise Rejected("the reply leaves code out. Write all of it.")
+        code = _without_stray_spaces(code, self.code)
         if code.strip() == self.code.strip():
             return self.text
         if language_of(self.path) != "python":
@@ -93,3 +94,18 @@ class Block:
             kept = self._lines[old : old + size]
             lines[new : new + size] = [k if k.endswith("\n") else k + newline for k in kept]
         return lines
+
+
+def _without_stray_spaces(code: str, shown: str) -> str:
+    """A small model writes one space too many, in an indent or between two words."""
+    known = set(lines_of(shown))
+    depths = {len(line) - len(line.lstrip(" ")) for line in known}
+    lines = []
+    for line in lines_of(code):
+        depth = len(line) - len(line.lstrip(" "))
+        if depth % 2 and depth not in depths and depth - 1 in depths:
+            line = line[1:]
+        # Spaces in a string, or before a comment, may be what the task is about.
+        single = re.sub(r"""^( *[^\s'"#][^'"#]*?)  (?=[^\s#])""", r"\1 ", line)
+        lines.append(single if single in known and line not in known else line)
+    return "".join(lines)

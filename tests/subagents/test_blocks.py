@@ -140,7 +140,7 @@ def with_hints(request):
 async def test_each_function_with_a_match_is_one_request_without_tools(make_repo):
     repo = make_repo({"yard/m.py": f"{SIZE}{OTHER}\n\n{BOX}\n\nN = ().__class__\n"})
     edited = await run_editor(repo, with_hints, step={"where": WHERE}, protocol="blocks")
-    assert [(r.tools, "other" in r.text, r.cap < 500) for r in edited.requests] == [
+    assert [(r.tools, "other" in r.last, r.cap < 500) for r in edited.requests] == [
         ([], False, True)
     ] * 2
     new = edited.files["yard/m.py"]
@@ -156,7 +156,7 @@ async def test_a_bad_sample_is_followed_by_a_fresh_one(make_repo, bad):
     repo = make_repo({"yard/m.py": SIZE})
     edited = await run_editor(repo, [bad, fence(FIXED)], step={"where": WHERE}, protocol="blocks")
     assert edited.files == {"yard/m.py": FIXED}
-    assert [len(request.messages) for request in edited.requests] == [2, 2]
+    assert [len(request.messages) for request in edited.requests] == [4, 4]
 
 
 async def test_samples_are_bounded(make_repo):
@@ -177,3 +177,10 @@ async def test_with_no_pattern_only_code_is_rewritten_and_a_long_reply_gets_more
     edited = await run_editor(repo, [Says("def", finish="length"), FIXED], protocol="blocks")
     first, second = edited.requests
     assert (edited.files, second.cap) == ({"yard/m.py": FIXED}, first.cap * 4)
+
+
+def test_a_space_too_many_neither_breaks_the_syntax_nor_reaches_the_diff():
+    text = 'def size(xs):\n    """Count."""\n    n = 0\n    s = "a b"\n    return xs.__len__()\n'
+    reply = 'def size(xs):\n     """Count."""\n    n  = 0\n    s = "a  b"\n     return len(xs)\n'
+    expected = text.replace("xs.__len__()", "len(xs)").replace("a b", "a  b")
+    assert answer(text, range(5), fence(reply)) == expected
