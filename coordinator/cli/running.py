@@ -10,6 +10,7 @@ import typer
 
 from coordinator.cli import context
 from coordinator.cli.context import Json, NoSandbox, RunId
+from coordinator.cli.options import Apply, Jobs, MaxCost, MaxTokens, Report, RunOptions, gathering
 from shippies.errors import Refused
 
 if TYPE_CHECKING:
@@ -19,38 +20,17 @@ if TYPE_CHECKING:
     from shippies.plan.types import Plan
 
 PlanFile = Annotated[Path, typer.Argument(metavar="PLAN", help="The plan, as YAML.")]
-Jobs = Annotated[int | None, typer.Option(min=1, help="Groups worked at once. Default: 16.")]
-Report = Annotated[Path | None, typer.Option(metavar="FILE", help="Write the report here.")]
-Apply = Annotated[bool, typer.Option("--apply", help="Apply a SUCCESS at once.")]
-Fresh = Annotated[bool, typer.Option("--fresh", help="Reuse no change from an earlier run.")]
-Sample = Annotated[
-    int | None, typer.Option(min=1, help="Work this many groups of each task; project the cost.")
-]
-MaxTokens = Annotated[int | None, typer.Option(min=0, help="Stop at this many tokens.")]
-MaxCost = Annotated[float | None, typer.Option(min=0, metavar="DOLLARS", help="Stop at this cost.")]
 
 
-def run(
-    plan: PlanFile,
-    jobs: Jobs = None,
-    report: Report = None,
-    apply: Apply = False,
-    fresh: Fresh = False,
-    sample: Sample = None,
-    max_tokens: MaxTokens = None,
-    max_cost: MaxCost = None,
-    no_sandbox: NoSandbox = False,
-    json: Json = False,
-) -> None:
+@gathering
+def run(plan: PlanFile, *, given: RunOptions) -> None:
     """Carry a plan out in private workspaces, and gate it. The checkout is left alone.
 
     Example: shippies-coord run plan.yaml --report report.json
     """
-    from coordinator.journal.events import Options
     from shippies.plan.load import load_plan
 
-    options = Options(jobs or Options().jobs, fresh, sample, not no_sandbox, max_tokens, max_cost)
-    start(context.project(sandbox=options.sandbox), load_plan(plan), options, report, apply, json)
+    start(given.project(), load_plan(plan), given)
 
 
 def resume(
@@ -76,22 +56,20 @@ def resume(
     given = {"jobs": jobs, "max_tokens": max_tokens, "max_cost": max_cost}
     options = replace(stored.state.options, **{k: v for k, v in given.items() if v is not None})
     options = replace(options, sample=None, sandbox=not no_sandbox, leave_stopped=False)
-    _check_writable(report)
+    check_writable(report)
     if stored.state.unfinished:
         require_means(project, stored.state.plan, options)
         work(project, stored, options)
     conclude(project, stored, report, apply, json)
 
 
-def start(
-    project: Project, plan: Plan, options: Options, report: Path | None, apply: bool, json: bool
-) -> None:
+def start(project: Project, plan: Plan, given: RunOptions) -> None:
     from coordinator.run import begin
 
-    _check_writable(report)
-    run = begin(project, plan, options)
-    work(project, run, options)
-    conclude(project, run, report, apply, json)
+    check_writable(given.report)
+    run = begin(project, plan, given.stored())
+    work(project, run, given.stored())
+    conclude(project, run, given.report, given.apply, given.json)
 
 
 def work(project: Project, run: Run, options: Options) -> None:
@@ -108,7 +86,7 @@ def work(project: Project, run: Run, options: Options) -> None:
         raise KeyboardInterrupt from None
 
 
-def _check_writable(report: Path | None) -> None:
+def check_writable(report: Path | None) -> None:
     """Before the run, not after an hour of it."""
     if report and (
         report.is_dir() or not os.access(report if report.exists() else report.parent, os.W_OK)

@@ -1,0 +1,97 @@
+"""The options that several commands share, declared once."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from coordinator.cli import context
+from coordinator.cli.context import Json, NoSandbox
+
+if TYPE_CHECKING:
+    from coordinator.journal.events import Options
+    from coordinator.project import Project
+    from shippies.plan.types import Plan, Step
+
+Jobs = Annotated[int | None, typer.Option(min=1, help="Groups worked at once. Default: 16.")]
+Report = Annotated[Path | None, typer.Option(metavar="FILE", help="Write the report here.")]
+Apply = Annotated[bool, typer.Option("--apply", help="Apply a SUCCESS at once.")]
+Fresh = Annotated[bool, typer.Option("--fresh", help="Reuse no change from an earlier run.")]
+Sample = Annotated[
+    int | None, typer.Option(min=1, help="Work this many groups of each task; project the cost.")
+]
+MaxTokens = Annotated[int | None, typer.Option(min=0, help="Stop at this many tokens.")]
+MaxCost = Annotated[float | None, typer.Option(min=0, metavar="DOLLARS", help="Stop at this cost.")]
+TestCommand = Annotated[
+    str | None, typer.Option(metavar="COMMAND", help="Runs the suite. Default: pytest.")
+]
+Agent = Annotated[
+    str | None, typer.Option(metavar="COMMAND", help="Edits in place of the built-in editor.")
+]
+Attempts = Annotated[int, typer.Option(min=1, help="Attempts for each group.")]
+
+
+@dataclass(frozen=True)
+class RunOptions:
+    """Of every command that starts a run."""
+
+    jobs: Jobs = None
+    report: Report = None
+    apply: Apply = False
+    fresh: Fresh = False
+    sample: Sample = None
+    max_tokens: MaxTokens = None
+    max_cost: MaxCost = None
+    no_sandbox: NoSandbox = False
+    json: Json = False
+
+    def project(self) -> Project:
+        return context.project(sandbox=not self.no_sandbox)
+
+    def stored(self) -> Options:
+        from coordinator.journal.events import Options
+
+        jobs, sandbox = self.jobs or Options().jobs, not self.no_sandbox
+        return Options(jobs, self.fresh, self.sample, sandbox, self.max_tokens, self.max_cost)
+
+
+@dataclass(frozen=True)
+class EditorOptions:
+    """Of the modes, which have no plan.yaml in which to say these."""
+
+    tests: TestCommand = None
+    agent: Agent = None
+    attempts: Attempts = 3
+
+    def plan(self, name: str, tasks: Sequence[Step]) -> Plan:
+        from msgspec.structs import replace
+
+        from shippies.plan.types import Plan, Tests
+
+        steps = (replace(task, agent=self.agent or "", attempts=self.attempts) for task in tasks)
+        tests = Tests(command=(self.tests,) if self.tests else ())
+        return Plan(name=name, tests=tests, steps=tuple(steps))
+
+
+def gathering(command: Callable[..., None]) -> Callable[..., None]:
+    """Show typer each keyword-only parameter, a dataclass, as the options that are its fields."""
+    signature = inspect.signature(command, eval_str=True)
+    own = [p for p in signature.parameters.values() if p.kind is not p.KEYWORD_ONLY]
+    kinds = {p.name: p.annotation for p in signature.parameters.values() if p not in own}
+    fields = {n: inspect.signature(kind, eval_str=True).parameters for n, kind in kinds.items()}
+
+    @wraps(command)
+    def gathered(**given: Any) -> None:
+        bundles = {n: kinds[n](**{key: given.pop(key) for key in fields[n]}) for n in kinds}
+        command(**given, **bundles)
+
+    flat = [*own, *(field for some in fields.values() for field in some.values())]
+    gathered.__signature__ = signature.replace(parameters=flat)  # type: ignore[attr-defined]
+    gathered.__annotations__ = {parameter.name: parameter.annotation for parameter in flat}
+    return gathered
