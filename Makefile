@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint install
+.PHONY: demo test lint install docs
 
 demo: .venv/.installed
 	$(BIN)/shippies-coord demo
@@ -29,3 +29,6 @@ $(BIN)/pip:
 .venv/.installed-dev: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable '.[dev]'
 	@touch $@ .venv/.installed
+
+docs: .venv/.installed
+	$(BIN)/typer --app app coordinator.cli utils docs --name shippies-coord --title Commands --output docs/cli.md
