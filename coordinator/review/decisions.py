@@ -113,8 +113,12 @@ def _all_but(state: State, kept: Skipped) -> Skipped:
     parts = [part for step in state.groups for part in state.parts_of(step) if part.files]
     whole = [part for part in parts if {part.id, part.step} & kept.groups]
     partly = [part for part in parts if kept.files.intersection(part.files)]
-    wanted = kept.files.union(*(part.files for part in whole))
-    files = {path for part in partly for path in part.files} - wanted
+    files = {path for part in partly if part not in whole for path in part.files} - kept.files
+    if shared := files.intersection(path for part in whole for path in part.files):
+        raise Refused(
+            f"{min(shared)} is changed both by a step that you keep and by one that you keep in "
+            "part, and a file is kept for all steps or for none. Name that file too, or no files."
+        )
     ids, steps = {part.id for part in whole + partly}, {part.step for part in whole + partly}
     # A step is named whole where it can be, since a replay may give it new groups.
     groups = {part.id if part.step in steps else part.step for part in parts if part.id not in ids}

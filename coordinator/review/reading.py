@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import PurePosixPath
 
 from msgspec import Struct
@@ -11,7 +12,7 @@ from coordinator.parts import Part, PartStatus
 from coordinator.review.folding import Shape, Site, Span, joined, sites
 from coordinator.review.patch import FilePatch, Hunk, patches
 from shippies.store import Store
-from shippies.tree import Finding
+from shippies.tree import File, Finding
 
 CONTEXT = 3
 
@@ -66,7 +67,9 @@ Diffs = dict[tuple[str, str], dict[str, FilePatch]]
 def reading(store: Store, state: State) -> Reading:
     parts = state.standing
     pairs = {(part.parent, part.commit) for part in parts if part.files}
-    diffs: Diffs = {pair: {p.path: p for p in patches(store, *pair)} for pair in pairs}
+    with ThreadPoolExecutor() as pool:
+        listed = pool.map(lambda pair: {p.path: p for p in patches(store, *pair)}, pairs)
+        diffs: Diffs = dict(zip(pairs, listed, strict=True))
     files: list[FileChange] = []
     places: dict[tuple[object, ...], Fold] = {}
     for part, patch, status in _patches(state, parts, diffs):
@@ -112,31 +115,38 @@ def _marked(hunk: Hunk, found: Sequence[Site]) -> MarkedHunk:
 
 
 def _findings(store: Store, state: State, files: Sequence[FileChange]) -> list[Located]:
+    """A group's findings speak of its own tree, and the gate's of the delivered one."""
     sources = {finding: part for part in state.standing for finding in part.findings}
+    trees = {finding: part.commit for finding, part in sources.items()}
+    if state.verdict:
+        trees = {f: trees.get(f, state.verdict.commit) for f in state.verdict.findings}
+    texts = {
+        commit: store.tree(commit).files(f.file for f in trees if f.file and trees[f] == commit)
+        for commit in set(trees.values()) - {""}
+    }
     by_path = defaultdict(list)
-    for file in files:
+    for file in sorted(files, key=lambda file: not file.written):
         by_path[file.path].append(file)
     located = []
-    for finding in state.verdict.findings if state.verdict else sources:
-        part, changes = sources.get(finding), by_path[finding.file or ""]
-        # The gate's findings speak of the delivered tree, so of the last change to the file.
-        own = [f for f in changes if (f.group == part.id if part else f.status == "done")][-1:]
-        commit = part.commit if part else state.verdict.commit if state.verdict else ""
-        hunk = next((h for file in own for h in file.hunks if _holds(h, finding.line)), None)
+    for finding, commit in trees.items():
+        path, part = finding.file or "", sources.get(finding)
+        own = [f for f in by_path[path] if (f.group == part.id if part else f.status == "done")]
         group = part.id if part else own[0].group if own else ""
-        located.append(Located(finding, group, hunk or _around(store, commit, finding)))
+        located.append(_located(finding, group, own, texts.get(commit, {}).get(path)))
     return located
 
 
-def _holds(hunk: Hunk, line: int | None) -> bool:
-    return hunk.new <= (line or -1) < hunk.new + sum(text[0] in " +" for text in hunk.lines)
-
-
-def _around(store: Store, commit: str, finding: Finding) -> MarkedHunk | None:
-    """The unchanged lines at a finding."""
-    file = store.tree(commit).file(finding.file) if commit and finding.file else None
-    if not file or not finding.line:
-        return None
+def _located(finding: Finding, group: str, changes: list[FileChange], file: File | None) -> Located:
+    """In the hunk that holds its line, or else among the unchanged lines around it."""
+    lines = file.data.decode(errors="replace").removesuffix("\n").split("\n") if file else []
+    if not finding.line or finding.line > len(lines):
+        return Located(finding, group, None)
+    for change in changes:
+        for hunk in change.hunks:
+            after = dict(enumerate((text[1:] for text in hunk.lines if text[0] in " +"), hunk.new))
+            # A later step may have moved the line, so the number alone is not enough.
+            if after.get(finding.line) == lines[finding.line - 1]:
+                return Located(finding, change.group, hunk)
     start = max(1, finding.line - CONTEXT)
-    lines = file.data.decode(errors="replace").split("\n")[start - 1 : finding.line + CONTEXT]
-    return MarkedHunk(start, start, "", tuple(f" {line}" for line in lines))
+    around = tuple(f" {line}" for line in lines[start - 1 : finding.line + CONTEXT])
+    return Located(finding, group, MarkedHunk(start, start, "", around))

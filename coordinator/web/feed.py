@@ -142,6 +142,7 @@ def _groups(state: State, step: Step, parts: list[Part], running: bool) -> Itera
             "status": "running" if doing else part.status if part else "waiting",
             "reason": doing or (part.reason if part else ""),
             "files": len(part.files) if part else 0,
+            "file": part.files[0] if part and part.files else "",
             "after": group.after if group else (),
             "usage": state.usage.get(name),
         }

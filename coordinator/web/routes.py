@@ -118,9 +118,7 @@ API: dict[str, Callable[[Call], object]] = {
     "POST /runs/{run}/stop": lambda call: decisions.stop(call.run, call.body(str)),
     "POST /runs/{run}/resume": lambda call: call.errands.go_on("resume", call.run.id),
     "POST /errands": lambda call: call.errands.order(call.body(Order)),
-    "GET /errands/{id}": lambda call: call.errands.news(
-        call.project, call.request.path_params["id"]
-    ),
+    "GET /errands/{id}": lambda call: call.errands.news(call.request.path_params["id"]),
     "POST /errands/{id}/cancel": lambda call: call.errands.cancel(call.request.path_params["id"]),
 }
 

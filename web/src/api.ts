@@ -31,12 +31,11 @@ export function useFetched<T>(path: string, version: unknown = "") {
   return { ...got, fresh: got.version === version };
 }
 
-/** Follow a command that the server started, to its end. */
-export async function follow(errand: string, told: (news: News) => void = () => {}) {
+/** Follow a command that the server started, to its end or until it has told enough. */
+export async function follow(errand: string, enough: (news: News) => boolean = () => false) {
   for (;;) {
     const news = await get<News>(`/errands/${errand}`);
-    told(news);
-    if (news.code !== null) return news;
+    if (enough(news) || news.code !== null) return news;
     await new Promise((wake) => setTimeout(wake, 250));
   }
 }

@@ -1,4 +1,4 @@
-import { createContext, use, useState } from "react";
+import { createContext, use, useEffect, useRef, useState } from "react";
 import { follow, post } from "./api";
 import type { Chosen, Entry, View } from "./types";
 
@@ -16,17 +16,29 @@ function withOnly(chosen: Chosen, { kind, names }: Subject, wanted: boolean): Ch
 const differing = (a: string[], b: string[]) =>
   a.filter((name) => !b.includes(name)).length + b.filter((name) => !a.includes(name)).length;
 
+const distance = (a: Chosen, b: Chosen) =>
+  differing(a.groups, b.groups) + differing(a.files, b.files);
+
 /** The reviewer's decisions. Rejections and comments wait here until the next gate is asked for. */
 export function useDecisions(view: View) {
   const [kept, keep] = useState<Draft & { on: string }>();
-  const [ticked, tick] = useState<{ on: View; approved: Chosen }>();
+  const [ticked, tick] = useState<{ on: string; approved: Chosen }>();
   const [notice, say] = useState<{ text: string; bad?: boolean }>();
   const [busy, setBusy] = useState(false);
   const [commenting, comment] = useState("");
   const commit = view.verdict?.commit ?? "";
   const on = JSON.stringify(view.skipped);
   const draft: Draft = kept?.on === on ? kept : { skipped: view.skipped, comments: {} };
-  const approved = ticked?.on === view ? ticked.approved : view.approved;
+  // Ticks show at once and go to the server in order; its copy takes over when it has caught up.
+  const approved = ticked?.on === commit ? ticked.approved : view.approved;
+  const sending = useRef<Promise<unknown>>(Promise.resolve());
+  if (ticked && !distance(ticked.approved, view.approved)) tick(undefined);
+  const seen = useRef(commit);
+  useEffect(() => {
+    if (commit && seen.current && commit !== seen.current)
+      say({ text: "The change was revised and gated again. Earlier approvals have lapsed." });
+    seen.current = commit || seen.current;
+  }, [commit]);
   const open = view.status !== "RUNNING" && !busy;
 
   const ask = async <T>(what: string, body?: unknown) => {
@@ -51,8 +63,9 @@ export function useDecisions(view: View) {
 
   const setApproved = async (subject: Subject, wanted: boolean) => {
     const next = withOnly(approved, subject, wanted);
-    tick({ on: view, approved: next });
-    if (!(await ask("approve", { ...next, commit }))) tick(undefined);
+    tick({ on: commit, approved: next });
+    sending.current = sending.current.then(() => ask("approve", { ...next, commit }));
+    if (!(await sending.current)) tick(undefined);
   };
 
   const setRejected = (subject: Subject, wanted: boolean) =>
@@ -68,10 +81,7 @@ export function useDecisions(view: View) {
     comment,
     approved,
     comments: draft.comments,
-    pending:
-      differing(draft.skipped.groups, view.skipped.groups) +
-      differing(draft.skipped.files, view.skipped.files) +
-      Object.keys(draft.comments).length,
+    pending: distance(draft.skipped, view.skipped) + Object.keys(draft.comments).length,
     isApproved: (subject: Subject) => has(approved, subject),
     isRejected: (subject: Subject) => has(draft.skipped, subject),
     approve(subject: Subject) {

@@ -9,6 +9,7 @@ export type Group = {
   status: string;
   reason: string;
   files: number;
+  file: string;
   after: string[];
   usage: Usage | null;
 };

@@ -59,6 +59,13 @@ def test_a_mistaken_decision_is_refused_and_records_nothing(repo):
     assert json.loads(repo("show", "--json").stdout)["status"] == "SUCCESS"
 
 
+def test_only_refuses_a_choice_that_would_bring_an_unnamed_change_along(repo):
+    again = {"id": "again", "type": "edit", "file": "app/m.py", "find": "2", "replace": "3"}
+    repo.run([BUMP, again])
+    done = repo("apply", "--only", "again", "--only", "app/other.py")
+    assert (done.returncode, "app/m.py is changed both" in done.stderr) == (2, True)
+
+
 def test_a_split_makes_a_branch_for_each_owner_stacked_where_the_tests_need_it(repo):
     repo.run(NEEDY)
     done = repo("apply", "--split", "owner", "--branch", "x", "--json")

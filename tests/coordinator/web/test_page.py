@@ -122,6 +122,20 @@ def test_an_approval_of_a_tree_that_has_since_changed_is_refused(shop, serve, pa
     assert shop.sh("git status --short") == ""
 
 
+def test_only_what_was_approved_is_kept_and_approvals_outlast_a_reload(shop, serve, page):
+    shop.run([REWRITE])
+    page.goto(serve(shop).address)
+    page.get_by_role("link", name="Files").click()
+    page.get_by_placeholder("Filter 2 files").fill("b/")
+    page.keyboard.press("Enter")
+    with page.expect_response(re.compile("/approve")):
+        page.keyboard.press("a")
+    page.reload()
+    button(page, "Keep only the 1 approved").click()
+    expect(status(page)).to_have_text("REVIEW")
+    assert re.findall(r"(?m)^\+\+\+ b/(.*)", shop("diff").stdout) == ["b/m.py"]
+
+
 def test_a_group_is_sent_back_and_markup_from_anywhere_stays_text(shop, serve, page, model, home):
     model.words = f"Done. {MARKUP}"
     note = {

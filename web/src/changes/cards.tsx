@@ -36,7 +36,7 @@ export function StepHeading({ section }: { section: Section }) {
         <a key={group.id} className="row reason" href={link("run", run, "graph", group.id)}>
           <Badge status={group.status} />
           <b>{group.name}</b>
-          <span className="clip soft">{group.reason}</span>
+          <span className="clip soft">{group.reason.split("\n")[0]}</span>
         </a>
       ))}
       {troubled.length > REASONS_SHOWN && (
@@ -55,7 +55,7 @@ export function FindingCard({ located, split }: { located: Located; split: boole
         <header className="row">
           <Path path={finding.file + (finding.line ? `:${finding.line}` : "")} />
           <span className="grow" />
-          <a className="soft" href={link("run", run, "graph", group)}>
+          <a className="soft source" href={link("run", run, "graph", group)}>
             {group}
           </a>
         </header>
@@ -83,6 +83,7 @@ export function SiteCard({ file, place: [, number, site], fold, open, toggle, sp
   const review = useReview();
   const hunk = file.hunks[number];
   const line = hunk && firstChanged(rowsOf(hunk, site));
+  const suffix = /\.\w+$/.exec(file.path)?.[0] ?? "";
   const many = fold && fold.places.length > 1;
   return (
     <article className={fold ? "card" : "card repeat"} data-left-out={isLeftOut(review, file)}>
@@ -91,7 +92,7 @@ export function SiteCard({ file, place: [, number, site], fold, open, toggle, sp
           <Icon name={open ? "down" : "right"} />
           <b>{count(fold.places.length, "site")}</b>
           <span className="soft">
-            in {count(new Set(fold.places.map(([n]) => n)).size, "file")}
+            in {count(new Set(fold.places.map(([n]) => n)).size, `${suffix} file`)}
           </span>
           {fold.shape && <ShapeWords shape={fold.shape} />}
         </button>

@@ -39,6 +39,11 @@ export function GroupDetail({ step, group }: { step: Step; group?: Group }) {
       <div className="row">
         <Decide subject={groupSubject(id)} noun={group?.name ? "group" : "step"} />
         {editing && status !== "waiting" && <SendBack group={id} />}
+        {group?.file && (
+          <a className="button quiet" href={link("run", view.run, "files", group.file)}>
+            See the diff
+          </a>
+        )}
         {editing && status === "running" && (
           <button onClick={() => ask("stop", id)}>Stop this group</button>
         )}

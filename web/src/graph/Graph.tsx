@@ -78,7 +78,9 @@ function StepBox({ step, selected, after }: { step: Step; selected: string; afte
           <span className="tag">{step.kind}</span>
           <span className="grow" />
           <small className="soft">
-            {named.length ? `${done.length} of ${count(named.length, "group")}` : ""}
+            {named.length
+              ? `${done.length.toLocaleString("en")} of ${count(named.length, "group")}`
+              : ""}
             {!named.length &&
               (step.status === "done" ? count(files, "file") : statusName(step.status))}
           </small>

@@ -54,8 +54,14 @@ export function ApplyDialog({ close }: { close: () => void }) {
         )}
         {!verdict.by_choice && (
           <label className="row">
-            <input type="checkbox" checked={accepted} onChange={() => accept(!accepted)} />I accept
-            this REVIEW: {count(verdict.findings, "finding")}, {count(unfinished, "step")} not done
+            <input
+              type="checkbox"
+              data-focus
+              checked={accepted}
+              onChange={() => accept(!accepted)}
+            />
+            I accept this REVIEW: {count(verdict.findings, "finding")}, {count(unfinished, "step")}{" "}
+            not done
           </label>
         )}
         {verdict.with_held !== verdict.commit && to !== "owners" && (

@@ -59,7 +59,7 @@ export function Dialog({ title, close, children }: DialogProps) {
   const element = useRef<HTMLDialogElement>(null);
   useEffect(() => {
     element.current?.showModal();
-    element.current?.querySelector<HTMLElement>("[data-focus]")?.focus();
+    element.current?.querySelector<HTMLElement>("[data-focus]:enabled")?.focus();
   }, []);
   return (
     <dialog ref={element} onClose={close} aria-label={title}>

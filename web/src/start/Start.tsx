@@ -5,6 +5,8 @@ import { type Checked, PlanEditor } from "./PlanEditor";
 
 type Mode = { name: string; about: string; prompt?: string; paths?: string; action: string };
 
+type Result = { plan?: string; answer?: string; status?: string };
+
 const MODES: Record<string, Mode> = {
   plan: {
     name: "Plan",
@@ -21,9 +23,9 @@ const MODES: Record<string, Mode> = {
   },
   scaffold: {
     name: "Scaffold",
-    about: "A new package from a specification, tests first.",
-    prompt: "What the package must do",
-    paths: "Folder to create",
+    about: "A new repository from a specification, tests first. It is written out if it passes.",
+    prompt: "What the project must do",
+    paths: "New folder, such as ../orders",
     action: "Scaffold",
   },
   optimize: {
@@ -64,8 +66,10 @@ export function Start() {
   async function start() {
     if (!ready) return;
     setAnswer("");
-    const paths = form.paths.split(",").map((path) => path.trim());
-    const result = await errand.order<{ plan?: string; answer?: string; message?: string }>({
+    const paths = (command === "scaffold" ? [form.paths] : form.paths.split(",")).map((p) =>
+      p.trim(),
+    );
+    const result = await errand.order<Result>({
       command,
       text: mode.prompt ? form.text : "",
       paths: mode.paths ? paths.filter(Boolean) : [],
@@ -74,7 +78,10 @@ export function Start() {
     if (command === "plan" && result?.plan) {
       setPlan(result.plan);
       await check(result.plan);
-    } else setAnswer(result?.answer ?? result?.message ?? "");
+    } else if (command === "scaffold" && result) {
+      const review = `To review it: shippies-coord -C ${form.paths} ui`;
+      setAnswer(`The run in ${form.paths} ended as ${result.status}.\n${review}`);
+    } else setAnswer(result?.answer ?? "");
   }
 
   return (
@@ -109,7 +116,9 @@ export function Start() {
           </label>
         )}
         <footer className="row">
-          <span className="soft grow">Your checkout is left alone until you apply.</span>
+          <span className="soft grow">
+            {command !== "scaffold" && "Your checkout is left alone until you apply."}
+          </span>
           <button className="primary" disabled={!ready}>
             {mode.action} <kbd>Ctrl ↵</kbd>
           </button>
@@ -127,7 +136,7 @@ export function Start() {
         </div>
       )}
       <Problem text={errand.error} />
-      {answer && <pre className="card padded prose">{answer}</pre>}
+      {answer && <pre className="card padded">{answer}</pre>}
       {command === "plan" && (
         <PlanEditor
           text={plan}

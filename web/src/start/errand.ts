@@ -20,12 +20,14 @@ export function useErrand() {
       const visit = (run?: string | null) => run && shown.current && go("run", run);
       const ended = await follow(id, ({ log, run }: News) => {
         setState({ id, log });
-        visit(run);
+        return !!run;
       });
+      if (ended.run) return void visit(ended.run);
       if (!ended.output) throw new Error(ended.log || "It was stopped.");
       const result = JSON.parse(ended.output);
       setState({});
-      visit(result.run);
+      // A scaffold's run belongs to the new repository, which this server does not show.
+      if (what.command !== "scaffold") visit(result.run);
       return result;
     } catch (error) {
       setState({ error: (error as Error).message });

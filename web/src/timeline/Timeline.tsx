@@ -9,8 +9,11 @@ import { type Bar, barsOf, criticalPath, lanesOf } from "./bars";
 export function ticks(limit: number, most = 8) {
   const unit = 10 ** Math.floor(Math.log10(limit / most));
   const step = unit * [1, 2, 5, 10].find((factor) => limit / (unit * factor) <= most)!;
-  return Array.from({ length: Math.ceil(limit / step) }, (_, n) => n * step);
+  return Array.from({ length: Math.ceil((0.95 * limit) / step) }, (_, n) => n * step);
 }
+
+const timeTicks = (seconds: number) =>
+  seconds > 240 ? ticks(seconds / 60).map((minutes) => minutes * 60) : ticks(seconds);
 
 export function Timeline() {
   const { view, entries } = useReview();
@@ -75,14 +78,14 @@ export function Timeline() {
         <div className="scroll stack">
           <div className="card chart">
             <div className="axis">
-              {ticks(total).map((tick) => (
+              {timeTicks(total).map((tick) => (
                 <span key={tick} style={{ left: share(tick) }}>
                   {tick ? duration(tick) : 0}
                 </span>
               ))}
             </div>
             {band("Groups", workers)}
-            {band("Tests", lanesOf(bars.filter((bar) => !bar.id)))}
+            {band("Gate", lanesOf(bars.filter((bar) => !bar.id)))}
           </div>
         </div>
       </section>

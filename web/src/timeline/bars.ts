@@ -2,7 +2,7 @@ import type { Entry, Step } from "../types";
 import { purposeName } from "../words";
 
 export type Bar = {
-  /** The group, or nothing for a run of the tests. */
+  /** The group, or nothing for the gate's own work. */
   id: string;
   label: string;
   start: number;
@@ -10,6 +10,8 @@ export type Bar = {
   open: boolean;
   failed?: boolean;
 };
+
+const SHORTEST_MERGE = 0.5;
 
 /** Seconds of work. The time that a run lay waiting for a reviewer is left out. */
 export function barsOf(entries: Entry[], now?: number): Bar[] {
@@ -26,7 +28,12 @@ export function barsOf(entries: Entry[], now?: number): Bar[] {
   };
   for (const entry of entries) {
     if (/^(Created|Skipped|Approved|SentBack|Applied|Undone)$/.test(entry.type)) continue;
-    if (entry.type !== "Started") clock += entry.time - last;
+    const passed = entry.type === "Started" ? 0 : entry.time - last;
+    // Between runs of the tests, the merger assembles the next tree and replays steps on it.
+    const merging = !open.size && passed > SHORTEST_MERGE && /Tested|Judged/.test(entry.type);
+    if (merging)
+      bars.push({ id: "", label: "Merging", start: clock, end: clock + passed, open: false });
+    clock += passed;
     last = entry.time;
     if (entry.type === "Started" || entry.type === "Judged")
       [...open.keys()].forEach((k) => end(k));
