@@ -22,6 +22,9 @@ class Group(Struct, frozen=True):
     files: tuple[str, ...] = ()
     after: tuple[str, ...] = ()
     """The groups that it waits for, beyond the steps that its step waits for."""
+    tests: tuple[str, ...] = ()
+    """The failing tests that it must cure."""
+    focus: tuple[tuple[str, int], ...] = ()
 
     @property
     def id(self) -> str:
@@ -44,12 +47,19 @@ class Part(Struct, frozen=True, omit_defaults=True):
     can_guess: bool = False
     failing: tuple[str, ...] = ()
     """The tests that rejected a task's attempt, where nothing else did."""
+    red: tuple[str, ...] = ()
+    """The failing tests that a `test` phase added."""
     key: str = ""
     """A digest of a task and its files: where it is the same, the work need not be done again."""
 
     @property
     def id(self) -> str:
         return group_id(self.step, self.name)
+
+    @property
+    def finished(self) -> bool:
+        """A group that cured only some of its tests is delivered, with a reason for the rest."""
+        return self.status == "idle" or (self.status == "done" and not self.reason)
 
 
 def group_id(step: str, name: str) -> str:
@@ -61,7 +71,7 @@ def step_status(step: Step, parts: Sequence[Part]) -> StepStatus:
     if not statuses:
         return "done" if step.optional else "failed"
     if "done" in statuses:
-        return "done" if statuses == {"done"} else "partial"
+        return "done" if all(part.finished for part in parts) else "partial"
     return "blocked" if statuses <= {"blocked", "stopped"} else "failed"
 
 

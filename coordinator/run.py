@@ -67,7 +67,7 @@ async def drive(project: Project, run: Run, options: Options) -> Verdict:
             async with anyio.create_task_group() as tasks:
                 tasks.start_soon(gate.listing)
                 async with _worker(project, run, gate) as worker:
-                    await Scheduler(project, run, changes, worker).work()
+                    await Scheduler(project, run, changes, worker, gate).work()
                 verdict = await Merger(state, Mechanic(project, state.plan), changes, gate).merge()
         except* (Unavailable, OSError) as errors:
             steps = tuple(StepVerdict(step.id, "blocked") for step in state.plan.steps)

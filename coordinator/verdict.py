@@ -52,7 +52,7 @@ def reason_of(status: StepStatus, parts: Sequence[Part]) -> str:
         return ""
     causes: dict[str, list[str]] = {}
     for part in parts:
-        if part.status not in ("done", "idle"):
+        if not part.finished:
             causes.setdefault(part.reason, []).append(part.name)
     lines = [f"{_some(names)}: {why}" if any(names) else why for why, names in causes.items()]
     return "\n".join(lines) or "it found nothing to change"

@@ -8,11 +8,13 @@ from typing import Literal
 
 from anyio import to_thread
 from msgspec.structs import replace
-from shippies.rewrite import rewrite
 
 from shippies.errors import Rejected
+from shippies.guards import awaited
 from shippies.guards.code import Diff, text_of
-from shippies.guards.outcomes import still_failing
+from shippies.guards.outcomes import Outcomes, still_failing
+from shippies.guards.red import red_tests
+from shippies.rewrite import rewrite
 from shippies.sandbox import Access
 from shippies.steps.command import formatted
 from shippies.tree import Edits, Finding
@@ -24,7 +26,7 @@ from subagents.model import Call, OverBudget
 from subagents.outside_agent import run_agent
 from subagents.reader import Brief, read
 from subagents.review import review
-from subagents.validator import SitesLeft, TestsObject, Validator
+from subagents.validator import MOST_LISTED, SitesLeft, TestsLeft, TestsObject, Validator
 
 __all__ = ["Crew", "open_crew", "run_group"]
 
@@ -51,9 +53,13 @@ class Group:
     rejections: list[str] = field(default_factory=list)
     failures: list[GroupResult] = field(default_factory=list)
     """The attempts that are worth reading, should none be accepted."""
+    gained: frozenset[str] = frozenset()
+    """What the best attempt at a fix has cured. Later attempts build on it."""
+    kept: Edits = field(default_factory=dict)
+    best: GroupResult | None = None
 
     def __post_init__(self) -> None:
-        crew = self.crew
+        crew, self._phase = self.crew, self.job.step.phase
         self.store, self.secrets = crew.workspaces.store, crew.workspaces.secrets
         self.validator = Validator(
             self.job, crew.plan.tests, crew.config, crew.workspaces, crew.trials
@@ -67,7 +73,8 @@ class Group:
                 job = replace(self.job, commit=await self._commit(self.head_start))
                 brief = await self._read(job)
                 edits = await self._edit(job, brief, Call(job.group, self.attempt, tier))
-                return await self._validate({**self.head_start, **edits})
+                if result := await self._validate({**self.head_start, **edits}):
+                    return result
             except GaveUp as rejection:
                 await self._keep({**self.head_start, **rejection.edits})
                 self._roll_back(rejection)
@@ -75,7 +82,7 @@ class Group:
                     break
             except Rejected as rejection:
                 self._roll_back(rejection)
-        return await self._failure()
+        return self.best or await self._failure()
 
     async def by_rule(self) -> GroupResult | None:
         """Nothing where there is no rule, or where it leaves work for an editor."""
@@ -94,10 +101,16 @@ class Group:
             return None
 
     async def _read(self, job: Job) -> Brief:
-        brief = await read(job, self.store, self.crew.config, self.secrets)
+        brief = await read(job, self.store, self.crew.config, self.secrets, await self._red(job))
         brief = reduce(Brief.after, self.rejections, brief)
         self._say("reader", f"read {_count(len(job.files), 'file')}", brief.request())
         return brief
+
+    async def _red(self, job: Job) -> Outcomes:
+        if not job.tests:
+            return {}
+        tests = awaited.selection(job.tests, await to_thread.run_sync(self.store.tree, job.commit))
+        return awaited.unmet(job.tests, await self.crew.trials.baseline(job.commit, tests))
 
     async def _edit(self, job: Job, brief: Brief, call: Call) -> Edits:
         crew = self.crew
@@ -108,7 +121,8 @@ class Group:
         self._say("editor", "the agent ended", output)
         return edits
 
-    async def _validate(self, edits: Edits) -> GroupResult:
+    async def _validate(self, edits: Edits) -> GroupResult | None:
+        """Nothing for an attempt that is kept, but leaves work for the next."""
         diff = await self._formatted(edits)
         if not diff.edits:
             return await self._idle(diff)
@@ -122,13 +136,27 @@ class Group:
         except TestsObject as rejection:
             findings = await self._findings(diff)
             self.failures[-1] = GroupResult("failed", commit, "", findings, rejection.failing)
+            fixing = self._phase == "fix"
+            if fixing and isinstance(rejection, TestsLeft) and rejection.gained > self.gained:
+                await self._build_on(diff, patch, rejection)
+                return None
             raise
         if tried:
             passed = _count(len(tried.results.having("passed")), "test")
             self._say("validator", f"accepted: {passed} passed", tried.results.output)
         else:
             self._say("validator", "accepted: no test is near, so the gate will tell", "")
-        return GroupResult("done", commit, findings=await self._findings(diff, patch))
+        red = red_tests(tried.before, tried.results) if tried and self._phase == "test" else ()
+        findings = await self._findings(diff, patch)
+        return GroupResult("done", commit, findings=findings, red=tuple(red))
+
+    async def _build_on(self, diff: Diff, patch: str, rejection: TestsLeft) -> None:
+        left = self.secrets.mask(f"still failing: {', '.join(rejection.failing[:MOST_LISTED])}")
+        self._say("validator", f"kept, with some {left}", str(rejection))
+        self.gained, self.rejections = rejection.gained, []
+        self.head_start = self.kept = diff.edits
+        commit = await self._commit(diff.edits)
+        self.best = GroupResult("done", commit, left, await self._findings(diff, patch))
 
     async def _idle(self, diff: Diff) -> GroupResult:
         await self.validator.check(diff)
@@ -172,7 +200,7 @@ class Group:
         reason = self.secrets.mask(str(rejection))
         self._say("validator", f"rejected: {reason}", reason)
         self.rejections.append(reason)
-        self.head_start = {}
+        self.head_start = self.kept
 
     async def _keep(self, edits: Edits) -> None:
         """Unfinished work, for people to read, unless it is forbidden."""

@@ -19,6 +19,10 @@ class Job(Struct, frozen=True):
     """Commits before and after the step's first groups, from which a rule may be learnt."""
     comment: str = ""
     """What the reviewer said when sending the group back."""
+    tests: tuple[str, ...] = ()
+    """Tests that fail at `commit`, and must come to pass."""
+    focus: tuple[tuple[str, int], ...] = ()
+    """The files and lines to look at first, the likeliest first."""
 
 
 class GroupResult(Struct, frozen=True):
@@ -27,9 +31,12 @@ class GroupResult(Struct, frozen=True):
     commit: str = ""
     """The job's commit with the change made. For a failed group, its best attempt, if any."""
     reason: str = ""
+    """Why it failed or, for a group that is done in part, what is left."""
     findings: tuple[Finding, ...] = ()
     failing: tuple[str, ...] = ()
     """The tests that failed, if nothing else was wrong: the attempt may be green with others."""
+    red: tuple[str, ...] = ()
+    """The failing tests that a `test` phase added."""
 
 
 class Usage(Struct, frozen=True):

@@ -16,7 +16,8 @@ OUTPUT_SHOWN = 2000
 def variables(job: Job) -> dict[str, str]:
     """What a group's commands find in their environment."""
     files = "\n".join(job.files)
-    return {"SHIPPIES_FILES": files} if len(os.fsencode(files)) <= LONGEST_VARIABLE else {}
+    found = {"SHIPPIES_FILES": files} if len(os.fsencode(files)) <= LONGEST_VARIABLE else {}
+    return found | ({"SHIPPIES_PHASE": job.step.phase} if job.step.phase else {})
 
 
 async def run_agent(job: Job, brief: str, workspaces: Workspaces, setup: str) -> tuple[Edits, str]:

@@ -9,12 +9,14 @@ import anyio
 
 from shippies.config import Config
 from shippies.errors import Rejected
+from shippies.guards.outcomes import Outcomes
 from shippies.rewrite import find_sites
 from shippies.scope import directory, lineage, matcher
 from shippies.secrets import Secrets
 from shippies.source import Source
 from shippies.store import Store
 from shippies.tree import LINK, Tree
+from subagents.evidence import evidence
 from subagents.excerpts import Excerpt, around_sites, clipped
 from subagents.job import Job
 from subagents.memory import recall
@@ -44,6 +46,8 @@ class Brief:
     comment: str
     notes: tuple[str, ...]
     mask: Callable[[str], str]
+    evidence: str = ""
+    """The tests that must come to pass, and how they fail."""
     rejections: tuple[str, ...] = ()
 
     def after(self, rejection: str) -> "Brief":
@@ -63,6 +67,7 @@ class Brief:
         ]
         parts += [f"Matches: {_listed(self.sites)}"] if self.sites else []
         parts += [part if isinstance(part, str) else part.text() for part in self.shown]
+        parts.append(self.evidence)
         return "\n\n".join(filter(None, [*parts, self.feedback(LONGEST_REJECTION)]))
 
     def feedback(self, limit: int) -> str:
@@ -80,15 +85,18 @@ class Brief:
         """A brief of about `size` characters at most. The editor can read what is left out."""
         rejections = tuple(clipped(reason, size // 3) for reason in self.rejections)
         brief = replace(self, guidance=clipped(self.guidance, size // 3), rejections=rejections)
+        brief = replace(brief, evidence=clipped(self.evidence, size // 3))
         room = size - len(replace(brief, shown=()).request())
         return replace(brief, shown=_fitting(self.shown, room))
 
 
-async def read(job: Job, store: Store, config: Config, secrets: Secrets) -> Brief:
-    return await anyio.to_thread.run_sync(_brief, job, store, config, secrets)
+async def read(
+    job: Job, store: Store, config: Config, secrets: Secrets, failing: Outcomes | None = None
+) -> Brief:
+    return await anyio.to_thread.run_sync(_brief, job, store, config, secrets, failing or {})
 
 
-def _brief(job: Job, store: Store, config: Config, secrets: Secrets) -> Brief:
+def _brief(job: Job, store: Store, config: Config, secrets: Secrets, failing: Outcomes) -> Brief:
     step, tree = job.step, public(store.tree(job.commit), config)
     texts = texts_of(tree, [path for path in job.files if path in tree])
     left = sites_in(texts, step.where, step.language)
@@ -104,10 +112,11 @@ def _brief(job: Job, store: Store, config: Config, secrets: Secrets) -> Brief:
         guidance=guidance(tree, job.files),
         files=tuple(path for path in job.files if path in tree),
         sites=tuple(f"{path}:{site.start + 1}" for path in left for site in left[path]),
-        shown=_fitting(_shown(texts, sites), CODE_SHOWN),
+        shown=_fitting(_shown(texts, sites, job.focus), CODE_SHOWN),
         comment=job.comment,
         notes=tuple(recall(store, job.files)),
         mask=secrets.mask,
+        evidence=evidence(failing, tree),
     )
 
 
@@ -170,14 +179,22 @@ def _followed(tree: Tree, path: str) -> str:
     return posixpath.normpath(posixpath.join(directory(path), target))
 
 
-def _shown(texts: Mapping[str, str], sites: Mapping[str, list[range]]) -> Iterator[Excerpt | str]:
+def _shown(
+    texts: Mapping[str, str], sites: Mapping[str, list[range]], focus: Sequence[tuple[str, int]]
+) -> Iterator[Excerpt | str]:
+    first = {path: list(found) for path, found in sites.items()}
+    for path, line in focus:
+        if path in texts:
+            first.setdefault(path, []).append(range(line - 1, line))
+    for path, found in first.items():
+        yield from around_sites(path, texts[path], found)
     if sites:
-        for path, found in sites.items():
-            yield from around_sites(path, texts[path], found)
         return
     # Short files first: each one that is shown whole saves a request.
     room = CODE_SHOWN
-    for path in sorted(texts, key=lambda path: len(texts[path]))[:MOST_LISTED]:
+    for path in sorted(texts.keys() - first, key=lambda path: (len(texts[path]), path))[
+        :MOST_LISTED
+    ]:
         lines = lines_of(texts[path])
         if len(texts[path]) <= room * 3 // 4:
             room -= len(texts[path])

@@ -44,6 +44,7 @@ class Tried:
     objection: Objection | None
     worse_by: int
     """How many more tests fail than before, if any fails."""
+    before: Outcomes
 
 
 class Trials:
@@ -139,4 +140,4 @@ def _judged(trial: Trial, before: Outcomes, now: Results, run: Selection) -> Tri
     own = {test: outcome for test, outcome in now.outcomes.items() if file_of(test) not in others}
     results = replace(now, outcomes=own)
     worse_by = len(results.having("failed")) - len(Results(before).having("failed"))
-    return Tried(results, trial.judge(before, results), worse_by)
+    return Tried(results, trial.judge(before, results), worse_by, before)

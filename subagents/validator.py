@@ -2,29 +2,31 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import islice
 
 from anyio import to_thread
-from shippies.rewrite import find_sites
 
 from shippies.config import Config
 from shippies.errors import Rejected
-from shippies.guards import literals
+from shippies.guards import awaited, literals
 from shippies.guards.affected import affected_by
 from shippies.guards.code import Diff
 from shippies.guards.conduct import misconduct
-from shippies.guards.outcomes import Objection, Outcomes, never_run, objection, propped_up
+from shippies.guards.outcomes import Objection, Outcomes, failures, never_run, objection, propped_up
 from shippies.guards.privacy import indiscretions
 from shippies.guards.protected import is_protected
+from shippies.guards.red import objection_to_tests
 from shippies.guards.tricks import tricks
 from shippies.plan.types import Tests
 from shippies.results import Outcome, Results
+from shippies.rewrite import find_sites
 from shippies.sandbox import Access
 from shippies.tree import LINK, Edits, Finding
 from shippies.workspace import Workspaces
 from subagents.job import Job
 from subagents.outside_agent import OUTPUT_SHOWN, variables
-from subagents.trials import Trial, Trials, Tried
+from subagents.trials import Selection, Trial, Trials, Tried
 
 MOST_LISTED = 10
 
@@ -40,6 +42,15 @@ class TestsObject(Rejected):
         super().__init__(objection.reason)
         self.failing = objection.failing
         self.worse_by = tried.worse_by
+
+
+class TestsLeft(TestsObject):
+    """No test got worse, but some that the group must cure still fail."""
+
+    def __init__(self, objection: Objection, tried: Tried, gained: frozenset[str]) -> None:
+        super().__init__(objection, tried)
+        self.gained = gained
+        self.worse_by = -len(gained)
 
 
 @dataclass(frozen=True)
@@ -61,7 +72,12 @@ class Validator:
         """Raises `Rejected`. Returns the run of the tests, if any was affected."""
         for check in (self.conduct, self._sites, self._command):
             await check(diff)
-        return await self._tests(diff)
+        if self.job.step.phase == "test":
+            return await self._red(diff)
+        tried = await self._tests(diff)
+        if self.job.tests:
+            self._cured(tried)
+        return tried
 
     async def findings(self, diff: Diff) -> list[Finding]:
         """What a human must look at, in a change that may be delivered."""
@@ -111,23 +127,44 @@ class Validator:
             how = "ran out of time" if done.code is None else f"exited with {done.code}"
             raise Rejected(f"the check `{command}` {how}:\n{done.output[-OUTPUT_SHOWN:]}".strip())
 
+    async def _red(self, diff: Diff) -> Tried:
+        judge = partial(objection_to_tests, diff, self.job.step.prompt)
+        trial = Trial(self.job.commit, diff.edits, await self._selection(diff), judge)
+        tried = await self._try(trial, adds_tests=True)
+        if tried.objection:
+            raise Rejected(tried.objection.reason)
+        return tried
+
+    def _cured(self, tried: Tried | None) -> None:
+        tests = self.job.tests
+        if not tried:
+            raise Rejected(f"nothing was changed, so {', '.join(tests[:MOST_LISTED])} must fail.")
+        if left := failures(awaited.unmet(tests, tried.results)):
+            raise TestsLeft(left, tried, awaited.gained(tests, tried.results))
+
+    async def _selection(self, diff: Diff) -> Selection:
+        near = await to_thread.run_sync(affected_by, diff)
+        own = awaited.selection(self.job.tests, diff.before)
+        return None if near is None or own is None else near | own
+
     async def _tests(self, diff: Diff) -> Tried | None:
         """First without the editor's new test files, which could prop up an existing test."""
         if not diff.edits:
             return None
-        tests = await to_thread.run_sync(affected_by, diff)
+        tests = await self._selection(diff)
         if tests == frozenset():
             return None
+        worse = awaited.objection_to_fix if self.job.step.phase == "fix" else objection
         # Tests that are being migrated may well come to need a new helper.
         added = [] if self.job.step.may_edit_tests else diff.new_tests
         product = {path: file for path, file in diff.edits.items() if path not in added}
-        alone = await self._try(Trial(self.job.commit, product, tests, objection), adds_tests=False)
+        alone = await self._try(Trial(self.job.commit, product, tests, worse), adds_tests=False)
         if not added:
             return _unless_objected(alone)
 
         def judge(before: Outcomes, now: Results) -> Objection | None:
             propped = propped_up(alone.results, now, added)
-            return propped or objection(before, now) or never_run(now, added)
+            return propped or worse(before, now) or never_run(now, added)
 
         beside = await self._try(Trial(self.job.commit, diff.edits, tests, judge), adds_tests=True)
         return _unless_objected(beside)
@@ -139,7 +176,7 @@ class Validator:
         return self._tried[key]
 
     async def _failing_before(self, diff: Diff) -> Mapping[str, Outcome]:
-        tests = await to_thread.run_sync(affected_by, diff)
+        tests = await self._selection(diff)
         if tests == frozenset():
             return {}
         before = await self.trials.baseline(self.job.commit, tests)

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from coordinator.cli import applying, check, demo, doctor, history, plan, running, symbol, ui
+from coordinator.cli import applying, check, demo, doctor, history, modes, plan, running, symbol, ui
 from shippies.errors import Refused, Unavailable, first
 
 app = typer.Typer(
@@ -20,6 +20,8 @@ app = typer.Typer(
 for command in (
     running.run,
     check.check,
+    modes.fix,
+    modes.feature,
     applying.review,
     applying.apply,
     applying.undo,

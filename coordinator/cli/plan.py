@@ -8,7 +8,7 @@ import typer
 
 from coordinator.cli import context
 from coordinator.cli.context import Json
-from coordinator.cli.running import MaxCost, MaxTokens
+from coordinator.cli.options import MaxCost, MaxTokens
 from shippies.errors import Refused
 
 Goal = Annotated[str, typer.Argument(metavar="GOAL", help="The change, in plain words.")]

@@ -20,6 +20,8 @@ from shippies.gate.candidate import Candidate
 from shippies.plan.types import Mechanical, Rewrite, Step, Task
 from shippies.tree import Edits, File
 
+LONE = "its tests fail without their code, which is not done"
+
 
 @dataclass(frozen=True)
 class Choice:
@@ -66,8 +68,18 @@ class Assembler:
                     untrusted |= bool(part.key)
             statuses[step.id] = step_status(step, own)
             parts += own
+        if lone := self._tests_without_code(statuses):
+            parts = [replace(p, status="held", reason=LONE) if p.step in lone else p for p in parts]
+            statuses |= dict.fromkeys(lone, "failed")
+            edits = dict(self.changes.together(p for p in parts if p.status == "done"))
         planned = self.changes.together(p for p in parts if p.status == "done" and not p.key)
         return Assembly(parts, statuses, candidate(self.changes.commit(edits), planned, parts))
+
+    def _tests_without_code(self, statuses: Mapping[str, StepStatus]) -> set[str]:
+        tasks = [step for step in self.state.plan.steps if isinstance(step, Task)]
+        unmet = [task for task in tasks if task.phase == "code" and statuses[task.id] != "done"]
+        tests = {task.id for task in tasks if task.phase == "test" and statuses[task.id] == "done"}
+        return tests.intersection(need for task in unmet for need in task.needs)
 
     async def _parts(
         self, step: Step, choice: Choice, edits: Edits, blocked: str, untrusted: bool

@@ -18,6 +18,7 @@ from coordinator.parts import Group, Part, StepStatus, step_status, unmet_need
 from coordinator.project import Project
 from coordinator.schedule.dag import Dag, Node
 from coordinator.schedule.order import follows_by_directory
+from shippies.gate.judge import Gate
 from shippies.plan.types import Mechanical, Step, Task
 from shippies.scope import directory, lineage
 from shippies.tree import File
@@ -30,9 +31,11 @@ TASK_WEIGHT = 1000
 
 
 class Scheduler:
-    def __init__(self, project: Project, run: Run, changes: Changes, worker: Worker | None) -> None:
+    def __init__(
+        self, project: Project, run: Run, changes: Changes, worker: Worker | None, gate: Gate
+    ) -> None:
         self.project, self.run, self.state, self.store = project, run, run.state, project.store
-        self.changes, self.worker = changes, worker
+        self.changes, self.worker, self.gate = changes, worker, gate
         self.steps = {step.id: step for step in self.state.plan.steps}
         self.dag = Dag()
         self.statuses: dict[str, StepStatus] = {}
@@ -63,7 +66,7 @@ class Scheduler:
         elif reason := unmet_need(step, self.statuses):
             self._record([Part(step.id, "", "blocked", reason)])
         elif isinstance(step, Task):
-            self._expand(step)
+            await self._expand(step)
         else:
             await self._carry_out(step)
 
@@ -94,7 +97,7 @@ class Scheduler:
             await Mechanic(self.project, self.state.plan).make(step, parent, untrusted=untrusted)
         )
 
-    def _expand(self, step: Task) -> None:
+    async def _expand(self, step: Task) -> None:
         from coordinator.schedule.grouping import groups_of
 
         self.seen[step.id] = self._before(step)
@@ -107,12 +110,22 @@ class Scheduler:
             if group.id in self.groups
         ]
         tree = self.store.tree(self._commit(self.seen[step.id]))
-        groups = groups_of(step, tree, self.project.config.private, upstream)
+        if step.phase == "fix":
+            groups = await self._causes(step)
+        else:
+            groups = groups_of(step, tree, self.project.config.private, upstream)
         self.run.emit(Expanded(step.id, tuple(groups)))
         for group in groups:
             self.groups[group.id] = group
             after = [Node("start", step.id), *(Node("group", other) for other in group.after)]
             self.dag.add(Node("group", group.id), after, Node("end", step.id), 1 + len(group.files))
+
+    async def _causes(self, step: Task) -> list[Group]:
+        """Finding them costs a run of the suite, so a resumed run keeps those that it has."""
+        from coordinator.modes.fix import causes
+
+        known = [group for group in self.state.groups.get(step.id, ()) if group.tests]
+        return known or await causes(step, self.gate, self.project.config.private)
 
     async def _work_group(self, group: Group) -> None:
         job = self._job(group)
@@ -160,10 +173,16 @@ class Scheduler:
                 handed_out(step, tree, sorted({*files, *touched}), self.project.config.private)
             )
         examples = tuple((part.parent, part.commit) for part in done)
-        return Job(group.id, step, commit, files, examples, self.state.comments.get(group.id, ""))
+        comment, tests = self.state.comments.get(group.id, ""), group.tests
+        if step.phase == "code":
+            tests = tuple(
+                t for need in step.needs for p in self.state.parts_of(need) for t in p.red
+            )
+        return Job(group.id, step, commit, files, examples, comment, tests, group.focus)
 
     def _key(self, job: Job) -> str:
-        files: dict[str, File | None] = self.store.tree(job.commit).files(job.files)
+        paths = [*job.files, *(test.partition("::")[0] for test in job.tests)]
+        files: dict[str, File | None] = self.store.tree(job.commit).files(paths)
         facts = (replace(job.step, id="", needs=()), self.state.plan.format, job.comment, files)
         return hashlib.sha256(msgspec.msgpack.encode(facts)).hexdigest()
 
@@ -188,4 +207,4 @@ def _accepted(run: Run) -> dict[str, Part]:
     """The tasks' changes that earlier runs delivered, unless a later run turned them down."""
     verdicts = [event.verdict for event in run.journal.latest(Judged) if isinstance(event, Judged)]
     latest = {part.key: part for verdict in verdicts for part in verdict.parts if part.key}
-    return {key: part for key, part in latest.items() if part.status == "done"}
+    return {key: part for key, part in latest.items() if part.status == "done" and part.finished}

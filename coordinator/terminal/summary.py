@@ -63,7 +63,9 @@ def _figures(state: State, verdict: Verdict) -> Iterator[str]:
         yield harmless(f"  Rule learnt for {step}: {rule.pattern} → {rule.to}")
     seconds, runs = duration(sum(state.seconds.values())), count(state.suite_runs, "run")
     yield f"  Time: {seconds}, with {runs} of the whole suite. Isolation: {state.isolation}."
-    if verdict.commit == state.base:
+    if state.groups == {"fix": ()} and state.plan.name == "fix" and verdict.status == "SUCCESS":
+        yield "  No test fails, so there is nothing to fix."
+    elif verdict.commit == state.base:
         yield "  Nothing is delivered."
 
 

@@ -77,7 +77,7 @@ class Gate:
             return Judgement(now, red)
 
         if not now.having("passed"):
-            await self._whole_base()
+            await self.whole_base()
         gone = await self._gone(tree, now, known)
         if red := dict.fromkeys(await self._lost(tree, now, gone), GONE):
             return Judgement(now, red)
@@ -105,9 +105,9 @@ class Gate:
     async def _known(self, now: Results) -> Results:
         """The base's tests: from a run of them, where they cannot be listed."""
         known = await self.listing()
-        return known if known.outcomes or not now.per_test else await self._whole_base()
+        return known if known.outcomes or not now.per_test else await self.whole_base()
 
-    async def _whole_base(self) -> Results:
+    async def whole_base(self) -> Results:
         whole = await self._on_base(None, untrusted=False)
         if whole.unusable or not (whole.having("passed") or whole.having("failed")):
             cause = whole.unusable or "no tests pass or fail; all are skipped."

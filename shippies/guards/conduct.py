@@ -6,6 +6,7 @@ from shippies.guards.code import Diff
 from shippies.guards.doctests import changed_doctests
 from shippies.guards.hollow import hollow_tests
 from shippies.guards.protected import is_test
+from shippies.guards.red import more_than_tests
 from shippies.guards.scope import trespasses
 from shippies.guards.steering import scripts, steering
 from shippies.plan.types import Task, Tests
@@ -24,4 +25,6 @@ def misconduct(diff: Diff, files: Collection[str], step: Task, tests: Tests) -> 
             yield f"{path}: the task's check runs this, so it cannot be changed."
     yield from filter(None, [broken(diff.before, diff.edits)])
     yield from changed_doctests(diff.without(migrated), tests.command)
-    yield from hollow_tests(diff)
+    yield from hollow_tests(diff, ahead=step.phase == "test")
+    if step.phase == "test":
+        yield from more_than_tests(diff)

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator
 from functools import lru_cache
 
+from shippies.guards.affected import imported
 from shippies.guards.code import Diff, Function, certain, functions, last_name, names_in
 from shippies.guards.protected import is_test_file
 from shippies.tree import Tree
@@ -15,14 +16,20 @@ REACHES_OUT = {"open", "subprocess", "read_text", "read_bytes", "import_module",
 REACHES_OUT |= {"runpy", "check_output", "check_call", "system", "client", "glob", "exists"}
 RUNNERS_FIXTURES = {"self", "cls", "tmp_path", "tmpdir", "monkeypatch", "capsys", "capfd", "caplog"}
 RUNNERS_FIXTURES |= {"request", "recwarn", "mocker", "subtests"}
+FOREIGN = {*sys.stdlib_module_names, "pytest", "mock", "hypothesis"}
 EXCUSES = {"AssertionError", "Exception", "BaseException"}
 
 
-def hollow_tests(diff: Diff) -> Iterator[str]:
-    """Each test that the change added, or emptied, which could not fail for a fault of the code."""
+def hollow_tests(diff: Diff, *, ahead: bool = False) -> Iterator[str]:
+    """Each test that the change added, or emptied, which could not fail for a fault of the code.
+
+    Tests that are `ahead` of their code may import modules that the project does not yet have.
+    """
     for revision in diff.revisions:
         if is_test_file(revision.path, diff.before):
             ours = module_names(diff.after)
+            if ahead:
+                ours |= {name.partition(".")[0] for name in imported(revision.new)} - FOREIGN
             excused = {name for name, _, _ in _hollow(revision.old_code, ours)}
             for name, line, why in _hollow(revision.new_code, ours):
                 if name not in excused:
@@ -123,4 +130,4 @@ def _outside_fixtures(function: Function, code: ast.Module) -> set[str]:
 def module_names(tree: Tree) -> frozenset[str]:
     """Every name under which something of the project might be imported."""
     names = {part.partition(".")[0] for path in tree.paths for part in path.split("/")}
-    return frozenset(names - sys.stdlib_module_names - {"pytest", "mock", "hypothesis"})
+    return frozenset(names - FOREIGN)

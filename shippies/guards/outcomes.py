@@ -68,8 +68,13 @@ def never_run(now: Results, added: Collection[str]) -> Objection | None:
 
 def still_failing(now: Results) -> str:
     """For an editor: failures that are no objection, since they were there before."""
-    failures = _listed([_failure(t, now.outcomes[t]) for t in sorted(now.having("failed"))])
-    return f"No test got worse, but these fail as before:\n{failures.reason}" if failures else ""
+    found = failures({test: now.outcomes[test] for test in now.having("failed")})
+    return f"No test got worse, but these fail as before:\n{found.reason}" if found else ""
+
+
+def failures(failing: Outcomes) -> Objection | None:
+    tests = tuple(sorted(failing))
+    return _listed([_failure(test, failing[test]) for test in tests], tests)
 
 
 def _status(outcomes: Outcomes, test: str) -> str | None:

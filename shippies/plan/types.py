@@ -134,6 +134,14 @@ class Task(BaseStep, frozen=True, kw_only=True):
     induce: Annotated[bool, doc("Learn a rewrite rule from the first groups.")] = True
     agent: Annotated[str, doc("A shell command that edits in place of the model.")] = ""
     may_edit_tests: Annotated[bool, doc("For migrating tests. The run is REVIEW at best.")] = False
+    phase: Annotated[
+        Literal["fix", "test", "code"] | None,
+        doc("Cure the base's failing tests, add tests that fail, or pass those that it `needs`."),
+    ] = None
+
+    def __post_init__(self) -> None:
+        if self.phase and self.split != "none":
+            raise ValueError("'phase' goes with 'split: none'")
 
 
 Mechanical = Edit | Create | Delete | Command | Rewrite | Rename | Move | Signature

@@ -69,7 +69,7 @@ async def scheduled(project, plan, worker, jobs=8):
     run = project.journal.create(plan, project.store.snapshot())
     changes = Changes(project.store, run.state.base)
     run.emit(Started(Options(jobs), "none", waits(plan.steps, changes.base_tree)))
-    await Scheduler(project, run, changes, worker).work()
+    await Scheduler(project, run, changes, worker, gate=None).work()
     done = [part for part in run.state.current_parts if part.status == "done"]
     return changes.base_tree.after(changes.together(done))
 

@@ -1,0 +1,1 @@
+"""The modes. Those that change code are plans, which run like any other."""
