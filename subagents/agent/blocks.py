@@ -56,19 +56,32 @@ class Blocks:
     report: Callable[[str, str], None]
 
     async def work(self) -> None:
-        texts = texts_of(self.desk.tree, self.brief.files)
-        patterns = self.step.where or self.step.select
-        sites = sites_in(texts, patterns, self.step.language)
-        code = [path for path in texts if language_of(path) == known_language(self.step.language)]
-        for path in sites if patterns else code or texts:
-            total = len(lines_of(texts[path]))
-            for span in blocks_of(path, texts[path], sites.get(path, ())):
-                # All that has changed so far lies above this block.
-                text = self.desk.text(path)
-                shift = len(lines_of(text)) - total
-                moved = range(span.start + shift, span.stop + shift)
-                if (block := Block(path, text, moved, self.brief.mask)).code.strip():
-                    await self._rewrite(block)
+        step, texts = self.step, texts_of(self.desk.tree, self.brief.files)
+        sites = sites_in(texts, step.where or step.select, step.language)
+        code = [path for path in texts if language_of(path) == known_language(step.language)]
+        for path in sites if step.where or step.select else code or texts:
+            if step.where:
+                await self._until_no_match(path)
+            else:
+                await self._once_through(path, sites.get(path, []))
+
+    async def _until_no_match(self, path: str) -> None:
+        """Each reply that is taken removes a match. A weak model often does one at a time."""
+        while sites := self._matches(path, text := self.desk.text(path)):
+            await self._rewrite(Block(path, text, blocks_of(path, text, sites)[0], self.brief.mask))
+
+    async def _once_through(self, path: str, sites: Sequence[range]) -> None:
+        original = self.desk.text(path)
+        for span in blocks_of(path, original, sites):
+            # All that has changed so far lies above this block.
+            text = self.desk.text(path)
+            shift = len(lines_of(text)) - len(lines_of(original))
+            block = Block(path, text, range(span.start + shift, span.stop + shift), self.brief.mask)
+            if block.code.strip():
+                await self._rewrite(block)
+
+    def _matches(self, path: str, text: str) -> list[range]:
+        return sites_in({path: text}, self.step.where, self.step.language).get(path, [])
 
     async def _rewrite(self, block: Block) -> None:
         place, fault = f"{block.path}:{block.span.start + 1}", ""
@@ -95,13 +108,9 @@ class Blocks:
         if says_no_change(reply.text) and not step.where:
             return
         after = block.replaced(block.answer_in(reply.text), " ".join([step.prompt, *step.where]))
-        old, new = (
-            sites_in({path: text}, step.where, step.language).get(path, [])
-            for text in (block.text, after)
-        )
-        if len(new) > sum(site.start not in block.span for site in old):
-            above = sum(site.start < block.span.start for site in old)
-            raise Rejected(f"this line must change: {lines_of(after)[new[above].start].strip()}")
+        left = self._matches(path, after)
+        if left and len(left) >= len(self._matches(path, block.text)):
+            raise Rejected(f"this line must change: {lines_of(after)[left[0].start].strip()}")
         self.desk.change(self.desk.revised(path, after))
 
     def _messages(self, block: Block, fault: str) -> list[Message]:

@@ -184,3 +184,12 @@ def test_a_space_too_many_neither_breaks_the_syntax_nor_reaches_the_diff():
     reply = 'def size(xs):\n     """Count."""\n    n  = 0\n    s = "a  b"\n     return len(xs)\n'
     expected = text.replace("xs.__len__()", "len(xs)").replace("a b", "a  b")
     assert answer(text, range(5), fence(reply)) == expected
+
+
+async def test_a_reply_that_removes_one_match_of_two_is_built_on(make_repo):
+    def one_at_a_time(request):
+        return fence(fenced_blocks(request.last)[-1].replace("xs.__len__()", "len(xs)", 1))
+
+    repo = make_repo({"yard/m.py": "def size(xs):\n    return xs.__len__() + xs.__len__()\n"})
+    edited = await run_editor(repo, one_at_a_time, step={"where": WHERE}, protocol="blocks")
+    assert edited.files == {"yard/m.py": "def size(xs):\n    return len(xs) + len(xs)\n"}
