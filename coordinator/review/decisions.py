@@ -59,7 +59,7 @@ def approve(run: Run, approved: Approved) -> None:
 def stop(run: Run, group: str = "") -> None:
     """One group, or else the whole run, as Ctrl-C would."""
     process = None if run.state.verdict else run.process
-    if process is None:
+    if process is None or process == os.getpid():
         raise Refused(f"Run {run.id} is not under way.")
     if not group:
         os.kill(process, signal.SIGINT)

@@ -1,13 +1,14 @@
-"""The difference between two stored commits, as files, hunks and lines."""
+"""The difference between stored commits, as files, hunks and lines."""
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
 from shippies.store import ABSENT, Store
 
+COMMIT = re.compile(rb"^[0-9a-f]{40}\0", re.MULTILINE)
 HUNK = re.compile(r"^@@ -(\d+)(?:,\d+)? \+(\d+)(?:,\d+)? @@ ?([^\n]*)\n", re.MULTILINE)
 
 
@@ -28,9 +29,18 @@ class FilePatch(Struct, frozen=True):
     hunks: tuple[Hunk, ...]
 
 
-def patches(store: Store, old: str, new: str) -> list[FilePatch]:
+def patches(store: Store, pairs: Sequence[tuple[str, str]]) -> list[list[FilePatch]]:
+    """For each old and new commit. One call of git serves all, since there may be thousands."""
+    asked = "".join(f"{new} {old}\n" for old, new in pairs).encode()
+    output = store.git(
+        "diff-tree", "--stdin", "--always", "-r", "-M", "--raw", "-p", "-z", stdin=asked
+    )
+    return [_files(diff) for diff in COMMIT.split(output)[1:]]
+
+
+def _files(diff: bytes) -> list[FilePatch]:
     # Names come from the listing, where git quotes nothing; the patches follow in the same order.
-    listing, _, text = store.diff(old, new, "--raw", "-z").partition(b"\0\0")
+    listing, _, text = diff.partition(b"\0\0")
     texts = iter(re.split(r"(?m)^diff --git ", text.decode(errors="replace"))[1:])
     fields = iter(os.fsdecode(listing).split("\0") if listing else ())
     found = []

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import PurePosixPath
 
 from msgspec import Struct
@@ -66,10 +65,9 @@ Diffs = dict[tuple[str, str], dict[str, FilePatch]]
 
 def reading(store: Store, state: State) -> Reading:
     parts = state.standing
-    pairs = {(part.parent, part.commit) for part in parts if part.files}
-    with ThreadPoolExecutor() as pool:
-        listed = pool.map(lambda pair: {p.path: p for p in patches(store, *pair)}, pairs)
-        diffs: Diffs = dict(zip(pairs, listed, strict=True))
+    pairs = list({(part.parent, part.commit) for part in parts if part.files})
+    listed = ({patch.path: patch for patch in own} for own in patches(store, pairs))
+    diffs: Diffs = dict(zip(pairs, listed, strict=True))
     files: list[FileChange] = []
     places: dict[tuple[object, ...], Fold] = {}
     for part, patch, status in _patches(state, parts, diffs):

@@ -61,6 +61,15 @@ export type View = {
   unfinished: boolean;
 };
 
+export type Measurement = {
+  subject: string;
+  before: number[];
+  after: number[];
+  ratio: number;
+  low: number;
+  high: number;
+};
+
 export type Entry = Partial<Tested> & {
   seq: number;
   time: number;
@@ -76,6 +85,7 @@ export type Entry = Partial<Tested> & {
   tier?: string;
   model?: string;
   usage?: Usage;
+  measurement?: Measurement;
 };
 
 export type Span = [number, number];

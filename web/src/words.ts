@@ -1,4 +1,4 @@
-import type { Usage, Verdict } from "./types";
+import type { Measurement, Usage, Verdict } from "./types";
 
 export const count = (number: number, noun: string) =>
   `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
@@ -13,6 +13,11 @@ export function duration(seconds: number) {
 export function spent({ input_tokens, output_tokens, cost }: Usage) {
   const price = cost ? ` · $${cost.toFixed(cost < 1 ? 4 : 2)}` : "";
   return count(input_tokens + output_tokens, "token") + price;
+}
+
+export function speedUp({ ratio, low, high }: Measurement) {
+  const [at, from, to] = [ratio, low, high].map((value) => Number(value.toPrecision(3)));
+  return `${at}× (${from} – ${to})`;
 }
 
 export function proof({ tests }: Verdict) {

@@ -70,7 +70,10 @@ def test_odd_files_keep_their_own_names_and_hunks(make_repo):
         "logo.png": File(b"\0\0\1"),
         "run.sh": File(b"true\n", EXECUTABLE),
     }
-    found = {patch.path: patch for patch in patches(store, base, store.commit(base, edits))}
+    commit = store.commit(base, edits)
+    onward = store.commit(commit, {"run.sh": None})
+    forth, back, both = patches(store, [(base, commit), (commit, base), (base, onward)])
+    found = {patch.path: patch for patch in forth}
     assert {path: patch.notes for path, patch in found.items()} == {
         odd: (),
         "link": ("link",),
@@ -82,4 +85,5 @@ def test_odd_files_keep_their_own_names_and_hunks(make_repo):
         ("-one\r", "+diff --git a/x b/x\r", "+@@ -1 +1 @@")
     ]
     assert (found["new.py"].old_path, len(found["link"].hunks)) == ("old.py", 2)
-    assert patches(store, base, base) == []
+    assert (back[-1].notes, both[-1].notes) == (("plain file",), ("deleted",))
+    assert patches(store, []) == []

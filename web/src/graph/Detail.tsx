@@ -5,7 +5,7 @@ import { Decide, SendBack } from "../shell/Decide";
 import { Badge, Dot, Problem } from "../shell/parts";
 import { link } from "../shell/route";
 import type { Entry, Group, Step, Usage } from "../types";
-import { count, duration, purposeName, spent, statusName, visible } from "../words";
+import { count, duration, purposeName, speedUp, spent, statusName, visible } from "../words";
 
 const GROUPS_LISTED = 200;
 const ACTIVITY_SHOWN = 100;
@@ -127,12 +127,13 @@ function Attempt({ entries }: { entries: Entry[] }) {
 
 function Act({ entry }: { entry: Entry }) {
   const [open, setOpen] = useState(false);
-  const { usage } = entry;
+  const { usage, measurement } = entry;
+  const reply = usage && `replied: ${spent(usage)} (${usage.output_tokens} out)`;
   const line = (
     <>
-      <span className="role">{entry.role ?? "model"}</span>
+      <span className="role">{entry.role ?? (usage ? "model" : "validator")}</span>
       <span className="clip">
-        {usage ? `replied: ${spent(usage)} (${usage.output_tokens} out)` : entry.summary}
+        {reply ?? (measurement ? `measured ${speedUp(measurement)}` : entry.summary)}
       </span>
     </>
   );

@@ -9,6 +9,7 @@ import { Badge, Icon } from "./parts";
 function facts(view: View) {
   const groups = view.steps.flatMap((step) => step.groups);
   const ended = groups.filter(({ status }) => status !== "waiting" && status !== "running");
+  const current = [view.verdict?.commit, view.verdict?.with_held];
   const [test] = view.testing;
   const tested = test?.total ? `: ${test.done} of ${count(test.total, "test")}` : "";
   return [
@@ -19,7 +20,7 @@ function facts(view: View) {
     view.usage.requests && spent(view.usage),
     view.projected?.requests && `projected ${spent(view.projected)}`,
     view.seconds && duration(view.seconds),
-    view.applied && "applied to the working tree",
+    view.applied && (current.includes(view.applied) ? "applied" : "an earlier version is applied"),
     view.branches.length && `on ${view.branches.join(", ")}`,
   ].filter(Boolean);
 }

@@ -3,6 +3,7 @@ import { type Feed, useFeed, useFetched } from "../api";
 import { Changes } from "../changes/Changes";
 import { Files } from "../changes/Files";
 import { Graph } from "../graph/Graph";
+import { Measurements } from "../measure/Measurements";
 import { ReviewContext, useDecisions } from "../review";
 import { Timeline } from "../timeline/Timeline";
 import type { Reading, View } from "../types";
@@ -27,6 +28,7 @@ function Loaded({ run, tab, subject = "", feed, view }: Props & { feed: Feed; vi
   const [usual] = useState(changed || view.verdict?.findings ? "changes" : "graph");
   const shown = tab ?? usual;
   const tabs = ["changes", "files", "graph", "timeline"];
+  if (view.steps.some(({ kind }) => kind === "optimize")) tabs.push("measurements");
   useKeys(Object.fromEntries(tabs.map((name, n) => [n + 1, () => go("run", run, name)])));
   useEffect(() => {
     document.title = `${view.status} · ${view.name || run} · Shippies`;
@@ -53,6 +55,7 @@ function Loaded({ run, tab, subject = "", feed, view }: Props & { feed: Feed; vi
       )}
       {shown === "graph" && <Graph selected={subject} />}
       {shown === "timeline" && <Timeline />}
+      {shown === "measurements" && <Measurements />}
       <Tray />
       {decisions.commenting && <CommentDialog />}
     </ReviewContext>

@@ -62,7 +62,8 @@ export function lanesOf(bars: Bar[]): Bar[][] {
 export function criticalPath(bars: Bar[], steps: Step[]): Bar[] {
   const stepOf = new Map(steps.flatMap((s) => [s, ...s.groups].map(({ id }) => [id, s] as const)));
   const after = new Map(steps.flatMap((s) => s.groups.map((group) => [group.id, group.after])));
-  const latest = (some: Bar[]) => some.toSorted((a, b) => a.end - b.end).at(-1);
+  const latest = (some: Bar[]) =>
+    some.reduce<Bar | undefined>((a, b) => (a && a.end > b.end ? a : b), undefined);
   const path: Bar[] = [];
   for (let bar = latest(bars); bar;) {
     const { id, start } = bar;
