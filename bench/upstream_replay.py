@@ -3,6 +3,7 @@
 A change is one file's difference between two consecutive releases. The base is the later release
 with that file put back, so the tests that upstream wrote for the change are failing, as they would
 be for an editor. `python -m bench.upstream_replay` exits 1 if more than 1 in 50 raise an alarm.
+A base that cannot even start its tests gives no verdict, and is not counted.
 """
 
 import argparse
@@ -17,13 +18,19 @@ import zipfile
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain, zip_longest
 from pathlib import Path
 
 from bench.projects import CACHE, PROJECTS, Project, checkout, pip, reset
 from shippies.guards.protected import is_protected
 
+CACHETOOLS = Project(
+    "cachetools",
+    "6.0.0",
+    "f225782b84438f828328fc2ad74346522f27e5b1440f4e9fd18b20ebfd1aa2cf",
+    "src/cachetools",
+)
 EARLIER = {
+    "cachetools": "5.5.2",
     "click": "8.2.0",
     "h11": "0.15.0",
     "marshmallow": "3.26.1",
@@ -99,20 +106,18 @@ def fate(report: dict) -> tuple[str, str]:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cache", type=Path, default=CACHE)
-    parser.add_argument("--count", type=int, default=50)
+    parser.add_argument("projects", nargs="*", default=list(EARLIER))
     arguments = parser.parse_args()
-    in_turn = zip_longest(*(list(changes(PROJECTS[name], arguments.cache)) for name in EARLIER))
+    known = PROJECTS | {CACHETOOLS.name: CACHETOOLS}
     fates: Counter[str] = Counter()
     with tempfile.TemporaryDirectory() as scratch:
-        for change in filter(None, chain.from_iterable(in_turn)):
+        for change in [c for n in arguments.projects for c in changes(known[n], arguments.cache)]:
             outcome, said = replay(change, Path(scratch))
             fates[outcome] += 1
-            print(f"{outcome:16} {change.path} {said[:400]}", flush=True)
-            if fates.total() - fates["no verdict"] == arguments.count:
-                break
+            print(f"{outcome:16} {change.path} {' '.join(said.split())[:400]}", flush=True)
     judged = fates.total() - fates["no verdict"]
     print(f"{judged - fates['alarm']} of {judged} changes raised no alarm: {dict(fates)}")
-    return int(judged < arguments.count or fates["alarm"] * 50 > judged)
+    return int(not judged or fates["alarm"] * 50 > judged)
 
 
 if __name__ == "__main__":
