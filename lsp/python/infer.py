@@ -118,7 +118,9 @@ class Inference:
         return None
 
     def _variable(self, symbol: Symbol) -> Things:
-        bindings = [(binding, symbol.scope) for binding in symbol.bindings]
+        bindings = [
+            (b, symbol.scope) for b in symbol.bindings if not isinstance(b.statement, ast.Delete)
+        ]
         if symbol.scope.is_class:
             bindings += self.classes.fields(symbol.scope).get(symbol.name, [])
         for binding, scope in bindings:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property, partial
 from typing import Literal
 
-from lsp.python.embedded import annotation, examples
+from lsp.python.embedded import annotation, examples, last_name
 from lsp.python.layout import SUFFIXES
 from lsp.python.module import Chain, Module
 from lsp.python.project import Project
@@ -72,6 +72,16 @@ class Occurrence:
         qualifier, tail = QUALIFIER.search(self.before[-300:]), TAIL.match(self.after)
         assert qualifier and tail
         return self.start - len(qualifier[0]), self.end + tail.end()
+
+    @property
+    def assigned_to(self) -> str:
+        """The last name of the variable that its statement sets or extends."""
+        match next((node for node in self.chain[::-1] if isinstance(node, ast.stmt)), None):
+            case ast.Assign([target, *_]) | ast.AugAssign(target) | ast.AnnAssign(target):
+                return last_name(target)
+            case ast.Expr(ast.Call(ast.Attribute(target, "append" | "extend" | "update"))):
+                return last_name(target)
+        return ""
 
     @property
     def qualifier(self) -> list[str]:

@@ -96,6 +96,8 @@ class Items:
             start, end = self.spans[index]
             if lines := self._own_lines(index):
                 patch.replace(text, *lines, "")
+                if index == len(self.commas):  # The list had no trailing comma, and gets none.
+                    patch.replace(text, self.commas[kept[-1]], self.commas[kept[-1]] + 1, "")
             elif index < kept[-1] and self._is_plain_gap(index):
                 patch.replace(text, start, self.spans[index + 1][0], "")
             elif index and self._is_plain_gap(index - 1):

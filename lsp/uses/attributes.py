@@ -97,7 +97,10 @@ def _on_class(subject: Subject, cls: Scope, skip: int) -> Verdict | None:
             else Verdict.NO
         )
     if subject.is_global:
-        return None if classes.attribute(cls, "__getattr__") else Verdict.NO
+        # Only a proxy can hand out what a module holds.
+        hook = classes.attribute(cls, "__getattr__")
+        is_proxy = hook and hook.body and "getattr(" in hook.module.code(hook.body.node)
+        return None if is_proxy else Verdict.NO
     if skip and Symbol(cls, subject.name) in subject.symbols:
         return Verdict.YES
     # A mixin or a base uses what only its heirs have.

@@ -24,7 +24,7 @@ COMPUTED = re.compile(
 
 
 def bare_string(subject: Subject, found: Occurrence) -> Verdict:
-    assigned = assigned_to(found)
+    assigned = found.assigned_to
     if any(last_name(getattr(node, "value", None)) == "Literal" for node in found.chain[-3:-1]):
         return Verdict.NO
     if assigned == "__all__":
@@ -46,16 +46,6 @@ def bare_string(subject: Subject, found: Occurrence) -> Verdict:
     if subject.is_global and isinstance(nearest, Symbol) and not subject.carries(nearest):
         return Verdict.NO
     return Verdict.MAYBE if _may_be_looked_up(subject, found) else Verdict.UNLIKELY
-
-
-def assigned_to(found: Occurrence) -> str:
-    """The variable that the string's statement sets or extends."""
-    match next((node for node in found.chain[::-1] if isinstance(node, ast.stmt)), None):
-        case ast.Assign([target, *_]) | ast.AugAssign(target) | ast.AnnAssign(target):
-            return last_name(target)
-        case ast.Expr(ast.Call(ast.Attribute(ast.Name("__all__")))):
-            return "__all__"
-    return ""
 
 
 def exported(subject: Subject, found: Occurrence) -> Verdict:
@@ -132,7 +122,7 @@ def _as_argument(subject: Subject, found: Occurrence, call: ast.Call) -> Verdict
         return _as_key(subject, receiver, scope)
     if function in ("attrgetter", "methodcaller") and subject.is_member:
         return on_unknown(subject, scope)
-    if SELF_NAMING.fullmatch(function) and is_first and assigned_to(found) == subject.name:
+    if SELF_NAMING.fullmatch(function) and is_first and found.assigned_to == subject.name:
         return Verdict.of(subject.carries(subject.model.resolver.lookup(subject.name, scope)))
     if function in ("usefixtures", "getfixturevalue"):
         return Verdict.of(subject.is_fixture)

@@ -1,5 +1,6 @@
 """Whether a name in plain text is the subject, going by the names that lead up to it."""
 
+import ast
 import re
 
 from lsp.python.infer import Instance
@@ -11,6 +12,7 @@ from lsp.uses.subject import Subject, Verdict
 
 MODULE = re.compile(r"(?:\.\. +(?:py:)?(?:current|auto)?module::|\{currentmodule\}) *([\w.]+)")
 CLASS = re.compile(r"\.\. +(?:py:|auto)?(?:class|exception):: *([\w.]+)")
+FILE_START = re.compile(r"(?:\w(?<!python)/|\w[#-]|(?<!ext:)//|--)$")
 FILE_END = re.compile(r"[/-]\w|\.(?:pyi?|rst|md|txt|html|json|toml|ya?ml)\b")
 
 
@@ -18,11 +20,16 @@ def by_path(subject: Subject, found: Occurrence) -> Verdict | None:
     """For a full dotted name, as in `mock.patch` or an entry point. None if it is not one."""
     if in_file_name(found):
         return Verdict.NO
-    parts = [*found.qualifier, subject.name]
-    values = subject.model.resolver.dotted(".".join(parts), found.text.path)
-    if len(parts) < 2 or len(values) < len(parts) - 1:
+    if not (written := _spelled(found)).endswith((f".{subject.name}", f":{subject.name}")):
         return None
-    return Verdict.NO if _is_module(subject, found) else _on_owner(subject, values[len(parts) - 2])
+    # What comes before a colon may be a key or a tag, as in `!!python/name:yard.weigh`.
+    for dotted in dict.fromkeys([written, written.partition(":")[2]]):
+        parts = re.split("[.:]", dotted)
+        values = subject.model.resolver.dotted(".".join(parts), found.text.path) if dotted else []
+        if len(parts) > 1 and len(values) >= len(parts) - 1:
+            is_module = _is_module(subject, found)
+            return Verdict.NO if is_module else _on_owner(subject, values[len(parts) - 2])
+    return None
 
 
 def by_qualifier(subject: Subject, found: Occurrence) -> Verdict | None:
@@ -68,8 +75,17 @@ def contexts(subject: Subject, found: Occurrence) -> list[Value]:
 
 def in_file_name(found: Occurrence) -> bool:
     """Part of a path, an address or a command's option."""
-    lead = found.text.content[max(found.dotted[0] - 2, 0) : found.dotted[0]]
-    return bool(re.search(r"\w[/#-]$|//$|--$", lead) or FILE_END.match(found.after))
+    lead = found.text.content[max(found.dotted[0] - 8, 0) : found.dotted[0]]
+    return bool(FILE_START.search(lead) or FILE_END.match(found.after))
+
+
+def _spelled(found: Occurrence) -> str:
+    """The dotted name up to here, also where it is written as several adjacent strings."""
+    written = found.text.content[found.dotted[0] : found.end]
+    value = str(found.node.value) if isinstance(found.node, ast.Constant) else ""
+    head, seen, _ = value.rpartition(written)
+    is_continued = head and re.fullmatch(r"[\w.:]+", value) and value.count(written) == 1
+    return head + seen if is_continued else written
 
 
 def _by_ending(subject: Subject, qualifier: list[str]) -> Verdict | None:

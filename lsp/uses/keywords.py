@@ -48,11 +48,16 @@ def on_keyword(subject: Subject, call: ast.Call, scope: Scope, depth: int = 0) -
 
 
 def is_spread_later(subject: Subject, found: Occurrence) -> bool:
-    """Whether a key may end up in a `**` that is given to the subject, in the same scope."""
+    """Whether a key may end up in a `**` that is given to the subject."""
     if not (subject.is_parameter or subject.is_member) or found.scope.module.embedded:
         return False
-    calls = (call for call, spread in _spreading(found.scope) if spread or call in found.chain)
-    return any(on_keyword(subject, call, found.scope) is Verdict.YES for call in calls)
+    scope, variable = found.scope, found.assigned_to
+    calls = [(call, scope) for call, spread in _spreading(scope) if spread or call in found.chain]
+    # What a module or a class holds is spread in its functions.
+    is_shared = variable and (scope.is_module or scope.is_class)
+    for other in scope.module.scopes() if is_shared else ():
+        calls += [(call, other) for call, spread in _spreading(other) if spread == variable]
+    return any(on_keyword(subject, call, where) is Verdict.YES for call, where in calls)
 
 
 def _spreading(scope: Scope) -> Iterator[tuple[ast.Call, str]]:

@@ -22,6 +22,7 @@ ROLE = re.compile(
 )
 OTHER_ROLE = re.compile(r":[\w-]+:`[^`]*$|\.\. +[\w:-]+::.*$|\.\. _[^:]*$")
 FIELD_LIST = re.compile(r"[:@](?:param|type|arg|keyword|ivar|cvar|var|vartype)\b[^:]* \**$")
+TYPE_NOTE = re.compile(r"# type: |:(?:rtype|type \w+): |:raises? $")
 TEMPLATE = re.compile(r"\{[{%][^{}]*\.$")
 VALUE_START, VALUE_END = (
     re.compile(r"""(?:[:=,\[-]|^)\s*["']?$"""),
@@ -106,7 +107,7 @@ def _has_global_rival(subject: Subject) -> bool:
 def _is_marked(subject: Subject, found: Occurrence) -> bool:
     before, after = found.before, found.after
     is_quoted = re.search(r"`[~.@]?$", before) and re.match(r"`(?!_)|[(.]", after)
-    if is_quoted or re.match(r"\((?!s\))", after):
+    if is_quoted or TYPE_NOTE.search(before) or re.match(r"\((?!s\))", after):
         return True
     if "_" in subject.name or (subject.is_compound and found.kind != "docs"):
         return True

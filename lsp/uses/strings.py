@@ -5,7 +5,7 @@ import re
 
 from lsp.python.occurrences import Occurrence
 from lsp.uses.attributes import on_receiver, on_unknown
-from lsp.uses.bare import assigned_to, bare_string, exported, in_own_decorator
+from lsp.uses.bare import bare_string, exported, in_own_decorator
 from lsp.uses.dotted import by_import, by_path, by_qualifier
 from lsp.uses.subject import Subject, Verdict
 
@@ -24,7 +24,7 @@ def in_string(subject: Subject, found: Occurrence) -> Verdict:
         return verdict
     if not (subject.is_global or subject.is_member):
         return in_own_decorator(subject, found) or Verdict.NO
-    if assigned_to(found) == "__all__":
+    if found.assigned_to == "__all__":
         return exported(subject, found)
     code = found.module.code(found.node)
     if verdict := by_import(subject, found, code) or by_path(subject, found):

@@ -55,6 +55,10 @@ class C:
         "run.sh": 'python -c "from yard.scale import §; §(1)"\n',
         "b.py": f'{IMPORT}A = f"{{__name__}}.§"\n',
     },
+    "dotted names after a tag, and in pieces": {
+        "log.yaml": "a: !!python/name:yard.scale.§\nb: ext://yard.scale.§\nc: yard/scale/weigh\n",
+        "a.py": 'A = ("yard.scale."\n     "§")\nB = ("yard."\n     "scale.§")\n',
+    },
     "reflection": {
         "a.py": """
             import importlib, os
@@ -90,6 +94,12 @@ class C:
     },
     "a format string that is filled from the module": {
         "a.py": f'{IMPORT}A = "weigh {{§}}".format(**globals()), "{{weigh}}".format(weigh=1)\n'
+    },
+    "a module that is deleted after use": {
+        "a.py": "import yard.scale\nyard.scale.§(1)\ndel yard\n"
+    },
+    "an object that makes its attributes up": {
+        "a.py": "class T:\n    def __getattr__(self, name): return name\nX = T().weigh\n"
     },
     "stubs": {"yard/scale.pyi": "def §(crate: int) -> int: ...\n"},
     "doctests": {
@@ -175,6 +185,7 @@ def test_quoted_annotations_are_code_but_literals_are_not():
         class §: kind: Literal["Crate"]
         def top(xs: "list[§]", y: Annotated["§", "Crate"]) -> "§ | Literal['Crate']":
             return cast("§", xs[0])
+        x = None  # type: Optional[§]
         T, U = TypeVar("T", bound="§"), Optional["§"]
         """
     check_marked({"crate.py": code}, "crate.Crate", "Box")

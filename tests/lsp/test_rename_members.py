@@ -20,7 +20,8 @@ METHOD = {
     "fields": "class A:\n    def __init__(self): self.t = Tariff()\n    def f(self): self.t.§()\n",
     "results": "def make(): return Tariff()\nX = make().§()\n",
     "fixtures": "import pytest\n@pytest.fixture\ndef t(): yield Tariff()\ndef test_it(t): t.§()\n",
-    "patches": 'A = patch("tariff.Tariff.§"), patch.object(Tariff, "§"), patch("pulse.Pulse.rate")\n',
+    "patches": 'A = patch("tariff.Tariff.§"), patch.object(Tariff, "§")\n'
+    'B = patch("pulse.Pulse.rate")\n',
     "what only a server knows": "def f(ts: list[Tariff], ps: dict[str, Pulse]):\n"
     "    return '🚢', [t.§() for t in ts], ps['a'].rate()\n",
     "an unknown receiver": "def f(thing):\n    return thing.¿()\n",
@@ -176,6 +177,9 @@ def test_a_parameter_takes_its_keywords_and_its_docs():
         def other(crate): ...
         crate, w = 1, weigh
         X = weigh(§=crate), wrap(§=1), partial(weigh, §=1), other(crate=1)
+        class Shared:
+            kw = {"¿": 1}
+            def f(self): return weigh(**self.kw)
         def later():
             options = {"¿": 1}
             return weigh(**options)

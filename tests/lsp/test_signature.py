@@ -73,6 +73,7 @@ def test_overrides_take_it_and_hand_it_on():
         ("weigh(5, ('kg'))", "weigh(5)"),
         ("weigh(unit='kg', crate=5)", "weigh(crate=5)"),
         ("weigh(5)", "weigh(5)"),
+        ("weigh(\n    5,\n    'kg'\n)", "weigh(\n    5\n)"),
         (
             "weigh(\n    5,  # five\n    'kg',  # unit\n    1,\n)",
             "weigh(\n    5,  # five\n    1,\n)",
