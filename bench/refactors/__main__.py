@@ -48,8 +48,9 @@ def try_ours(judge: Judge, case: Case, scratch: Path) -> tuple[str, int, str]:
     if step["status"] != "done":
         # `check` runs no test, so what it objects to came from the step itself.
         check = ours(judge.root, "check", plan, "--json")
-        warned = check.returncode == 1 or json.loads(check.stdout).get("findings")
-        return "reported" if warned else "gate", len(findings), said
+        findings = json.loads(check.stdout)["findings"]
+        said = "\n".join([said, *map(json.dumps, findings)])
+        return "reported" if check.returncode or findings else "gate", len(findings), said
     if verdict["status"] != "SUCCESS":
         ours(judge.root, "apply", "--accept-review")
     return judge.outcome(case), len(findings), said
