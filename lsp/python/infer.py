@@ -93,7 +93,10 @@ class Inference:
             case Instance(cls) if name == "__class__":
                 return only(cls)
             case Instance(cls, skip):
-                return self.value(self.classes.attribute(cls, name, skip))
+                if found := self.classes.attribute(cls, name, skip):
+                    return self.value(found)
+                hook = self.classes.attribute(cls, "__getattr__")
+                return self.returned(hook.body) if hook and hook.body else None
             case Scope(is_class=True):
                 return self.value(self.classes.attribute(owner, name))
             case ModuleRef() | External() if owner != FOREIGN:

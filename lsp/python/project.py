@@ -1,5 +1,6 @@
 """A tree's files as text and as Python, each read and parsed only when it is needed."""
 
+import re
 from functools import cached_property
 
 from lsp.python.layout import Layout
@@ -14,6 +15,7 @@ UNSEARCHED = (
     *(".ico", ".pdf", ".gz", ".bz2", ".xz", ".zip", ".whl", ".pyc", ".so", ".woff", ".woff2"),
 )
 """Binary and generated files, in which nobody edits a name."""
+PLAN = re.compile(r"""^steps:.*\btype: *["']?(?:rename|move)\b""", re.MULTILINE | re.DOTALL)
 
 
 class Project:
@@ -59,6 +61,11 @@ class Project:
         return not word.isascii() or word.encode() in self.data.get(path, b"")
 
     def containing(self, word: str) -> list[Text]:
-        """The files that hold `word` whole."""
+        """The files that hold `word` whole, plans aside."""
         texts = (self.text(path) for path in self.data if self.mentions(path, word))
-        return [text for text in texts if text and text.find(word)]
+        return [text for text in texts if text and text.find(word) and not _is_plan(text)]
+
+
+def _is_plan(text: Text) -> bool:
+    """A plan that lies in the checkout has to go on naming what it started from."""
+    return text.path.endswith((".yaml", ".yml")) and bool(PLAN.search(text.content))

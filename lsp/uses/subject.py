@@ -139,7 +139,9 @@ class Subject:
 
     @cached_property
     def places(self) -> dict[tuple[Text, int], Occurrence]:
-        return {(found.text, found.start): found for found in self.occurrences}
+        """Its occurrences in code, by where they start and by where their `self.NAME` does."""
+        code = [found for found in self.occurrences if found.kind == "code"]
+        return {(o.text, start): o for o in code for start in (o.dotted[0], o.start)}
 
     @cached_property
     def holders(self) -> list[Scope]:

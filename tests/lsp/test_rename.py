@@ -46,6 +46,7 @@ class C:
         "a.py": "def weigh():\n    return 'weigh'  # weigh it\nX = weigh()\n",
         "b.py": f'{IMPORT}print("We weigh it", {{"weigh": 1}})  # We weigh it with `§`.\n',
         "CHANGELOG.md": "Added `yard.scale.weigh`.\n",
+        "plan.yaml": "steps:\n  - type: rename\n    symbol: yard.scale.weigh\n    to: measure\n",
         "Makefile": "weigh:\n\techo weigh\n",
     },
     "dotted strings": {
@@ -99,7 +100,7 @@ class C:
         "a.py": "import yard.scale\nyard.scale.§(1)\ndel yard\n"
     },
     "an object that makes its attributes up": {
-        "a.py": "class T:\n    def __getattr__(self, name): return name\nX = T().weigh\n"
+        "a.py": "class T:\n    def __getattr__(self, name): return T()\nX = T().any.weigh\n"
     },
     "stubs": {"yard/scale.pyi": "def §(crate: int) -> int: ...\n"},
     "doctests": {

@@ -152,6 +152,18 @@ def test_an_enum_member_is_renamed_but_not_its_value():
     check_marked({"size.py": code}, "size.Size.BIG", "LARGE")
 
 
+def test_the_server_tells_instance_fields_apart():
+    code = """
+        class Crate:
+            def __init__(self): self.§ = 1
+        class Sack:
+            def __init__(self): self.kg = 2
+        def total(crates: list[Crate], sacks: list[Sack]):
+            return crates[0].§ + sacks[0].kg
+        """
+    check_marked({"crate.py": code}, "crate.Crate.kg", "mass")
+
+
 def test_a_property_takes_its_setter():
     code = """
         class Crate:
