@@ -6,6 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from shippies.gate.candidate import Candidate
+from shippies.measure.proof import Proof
 from shippies.plan.types import Step
 from shippies.tree import Edits, Finding
 
@@ -49,6 +50,7 @@ class Part(Struct, frozen=True, omit_defaults=True):
     """The tests that rejected a task's attempt, where nothing else did."""
     red: tuple[str, ...] = ()
     """The failing tests that a `test` phase added."""
+    proof: Proof | None = None
     key: str = ""
     """A digest of a task and its files: where it is the same, the work need not be done again."""
 
@@ -88,7 +90,9 @@ def candidate(commit: str, planned: Edits, parts: Sequence[Part]) -> Candidate:
     return Candidate(
         commit,
         planned,
-        written=tuple((part.parent, part.commit) for part in written),
+        written=tuple(
+            (part.proof.pruned if part.proof else part.parent, part.commit) for part in written
+        ),
         written_files=frozenset(path for part in written for path in part.files),
         moves=tuple(part.moves for part in done if part.moves),
         renames=tuple(part.renames for part in done if part.renames),

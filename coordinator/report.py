@@ -6,6 +6,7 @@ import msgspec
 
 from coordinator.journal import Run
 from coordinator.journal.state import State
+from coordinator.speedups import speedups
 from coordinator.verdict import Counts
 from subagents.job import Usage
 
@@ -39,6 +40,7 @@ def report(run: Run) -> dict[str, Any]:
             "suite_runs": state.suite_runs,
         },
         "findings": verdict.findings if verdict else (),
+        **msgspec.structs.asdict(speedups(state)),
         "rules": state.rules,
         "usage": state.total_usage,
         "projected_usage": projection(state),

@@ -22,7 +22,7 @@ from shippies.checkout import working_tree
 from shippies.config import Config
 from shippies.errors import Unavailable, first
 from shippies.gate.judge import Gate
-from shippies.plan.types import Plan, Task
+from shippies.plan.types import Optimize, Plan, Task
 
 
 def configured(project: Project, options: Options) -> Config:
@@ -36,7 +36,7 @@ def require_means(project: Project, plan: Plan, options: Options) -> None:
     """Refuse at once a plan that needs a model, owners or a sandbox where there is none."""
     config = configured(project, options)
     tasks = [step for step in plan.steps if isinstance(step, Task)]
-    if any(not task.agent for task in tasks):
+    if any(not task.agent or (isinstance(task, Optimize) and not task.benchmark) for task in tasks):
         from subagents.model import require_model
 
         require_model(config)
@@ -69,6 +69,10 @@ async def drive(project: Project, run: Run, options: Options) -> Verdict:
                 async with _worker(project, run, gate) as worker:
                     await Scheduler(project, run, changes, worker, gate).work()
                 verdict = await Merger(state, Mechanic(project, state.plan), changes, gate).merge()
+                if any(part.proof for part in verdict.parts):
+                    from coordinator.merge.speed import measured_whole
+
+                    verdict = await measured_whole(verdict, run, project.workspaces)
         except* (Unavailable, OSError) as errors:
             steps = tuple(StepVerdict(step.id, "blocked") for step in state.plan.steps)
             verdict = Verdict("ERROR", state.base, state.base, steps, error=str(first(errors)))

@@ -52,7 +52,8 @@ def reason_of(status: StepStatus, parts: Sequence[Part]) -> str:
         return ""
     causes: dict[str, list[str]] = {}
     for part in parts:
-        if not part.finished:
+        # An idle group has a reason where an optimization was tried, and not proved.
+        if not part.finished or (part.reason and status == "failed"):
             causes.setdefault(part.reason, []).append(part.name)
     lines = [f"{_some(names)}: {why}" if any(names) else why for why, names in causes.items()]
     return "\n".join(lines) or "it found nothing to change"

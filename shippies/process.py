@@ -4,7 +4,7 @@ import os
 import signal
 import subprocess
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from io import FileIO
@@ -19,6 +19,9 @@ HEAD, TAIL = 256 * 1024, 768 * 1024
 GRACE = 2
 """Seconds to wait for the pipe to close, once the child's group has been killed."""
 WATCHDOG = 'read group && { read never; kill -s KILL -- "-$group"; }'
+
+Watch = Callable[[int], Awaitable[None]]
+"""Is given the child's process id, and is cancelled when the child ends."""
 
 
 @dataclass(frozen=True)
@@ -63,6 +66,7 @@ async def run(
     stdin: str = "",
     timeout: float,
     pass_fds: Sequence[int] = (),
+    watch: Watch | None = None,
 ) -> Finished:
     """Run `argv` in a session of its own. However it ends, its whole group ends with it."""
     started, output, code = time.monotonic(), Output(), None
@@ -88,6 +92,8 @@ async def run(
             async with anyio.create_task_group() as tasks:
                 tasks.start_soon(_feed, feed, stdin.encode(errors="replace"))
                 tasks.start_soon(output.drain, tap)
+                if watch:
+                    tasks.start_soon(watch, child.pid)
                 with anyio.move_on_after(timeout):
                     code = await child.wait()
                 tasks.cancel_scope.cancel()

@@ -1,13 +1,18 @@
 """What the groups of one run share."""
 
+from __future__ import annotations
+
 from collections import defaultdict
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 import anyio
 
 from shippies.config import Config
+from shippies.measure.timing import Timer
 from shippies.plan.types import Plan, Rewrite
 from shippies.suite import Suite
 from shippies.workspace import Workspaces
@@ -15,6 +20,9 @@ from subagents.induction import learn
 from subagents.job import Emit, Job, Replied, RuleLearnt
 from subagents.model import Models, open_models
 from subagents.trials import Trials
+
+if TYPE_CHECKING:
+    from subagents.optimize.study import Surveyor
 
 
 @dataclass(frozen=True)
@@ -27,6 +35,12 @@ class Crew:
     emit: Emit
     _rules: dict[str, Rewrite | None] = field(default_factory=dict)
     _learning: dict[str, anyio.Lock] = field(default_factory=lambda: defaultdict(anyio.Lock))
+
+    @cached_property
+    def surveyor(self) -> Surveyor:
+        from subagents.optimize.study import Surveyor
+
+        return Surveyor(Timer(self.workspaces, self.plan.tests))
 
     async def rule(self, job: Job) -> Rewrite | None:
         """The rewrite that does what the step's first groups did. It is learnt once a step."""

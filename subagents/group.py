@@ -14,19 +14,21 @@ from shippies.guards import awaited
 from shippies.guards.code import Diff, text_of
 from shippies.guards.outcomes import Outcomes, still_failing
 from shippies.guards.red import red_tests
+from shippies.plan.types import Optimize
 from shippies.rewrite import rewrite
 from shippies.sandbox import Access
 from shippies.steps.command import formatted
 from shippies.tree import Edits, Finding
 from subagents.crew import Crew, open_crew
 from subagents.editor import Bench, GaveUp, Objection, edit
+from subagents.evidence import followed
 from subagents.job import Acted, GroupResult, Job
 from subagents.memory import remember
 from subagents.model import Call, OverBudget
 from subagents.outside_agent import run_agent
 from subagents.reader import Brief, read
 from subagents.review import review
-from subagents.validator import MOST_LISTED, SitesLeft, TestsLeft, TestsObject, Validator
+from subagents.validator import MOST_LISTED, Prove, SitesLeft, TestsLeft, TestsObject, Validator
 
 __all__ = ["Crew", "open_crew", "run_group"]
 
@@ -35,9 +37,17 @@ UNCHANGED = "\nThe attempt after that changed nothing."
 
 
 async def run_group(job: Job, crew: Crew) -> GroupResult:
-    group = Group(job, crew)
-    try:
+    async def work(job: Job, prove: Prove | None = None) -> GroupResult:
+        group = Group(job, crew, prove)
         return await group.by_rule() or await group.by_editor()
+
+    try:
+        if not isinstance(job.step, Optimize):
+            return await work(job)
+
+        from subagents.optimize.group import optimize
+
+        return await optimize(job, crew, work)
     except OverBudget as error:
         return GroupResult("stopped", reason=str(error))
 
@@ -46,6 +56,7 @@ async def run_group(job: Job, crew: Crew) -> GroupResult:
 class Group:
     job: Job
     crew: Crew
+    prove: Prove | None = None
     attempt: int = 0
     """The rule's is 0."""
     head_start: Edits = field(default_factory=dict)
@@ -70,7 +81,7 @@ class Group:
         for self.attempt in range(1, step.attempts + 1):
             tier = "reasoning" if self.rejections else step.tier
             try:
-                job = replace(self.job, commit=await self._commit(self.head_start))
+                job = await self._with_head_start()
                 brief = await self._read(job)
                 edits = await self._edit(job, brief, Call(job.group, self.attempt, tier))
                 if result := await self._validate({**self.head_start, **edits}):
@@ -99,6 +110,14 @@ class Group:
             self._say("validator", f"the rule is not enough: {rejection}", str(rejection))
             self.head_start = edits if isinstance(rejection, SitesLeft) else {}
             return None
+
+    async def _with_head_start(self) -> Job:
+        job, commit = self.job, await self._commit(self.head_start)
+        if not (job.focus and self.head_start):
+            return replace(job, commit=commit)
+        tree = await to_thread.run_sync(self.store.tree, job.commit)
+        focus = followed(job.focus, tree, tree.after(self.head_start))
+        return replace(job, commit=commit, focus=focus)
 
     async def _read(self, job: Job) -> Brief:
         brief = await read(job, self.store, self.crew.config, self.secrets, await self._red(job))
@@ -148,7 +167,8 @@ class Group:
             self._say("validator", "accepted: no test is near, so the gate will tell", "")
         red = red_tests(tried.before, tried.results) if tried and self._phase == "test" else ()
         findings = await self._findings(diff, patch)
-        return GroupResult("done", commit, findings=findings, red=tuple(red))
+        result = GroupResult("done", commit, findings=findings, red=tuple(red))
+        return await self.prove(diff, result, self.attempt) if self.prove else result
 
     async def _build_on(self, diff: Diff, patch: str, rejection: TestsLeft) -> None:
         left = self.secrets.mask(f"still failing: {', '.join(rejection.failing[:MOST_LISTED])}")

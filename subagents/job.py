@@ -5,6 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from shippies.measure.proof import Measurement, Proof
 from shippies.plan.types import Rewrite, Task
 from shippies.tree import Finding
 
@@ -23,6 +24,8 @@ class Job(Struct, frozen=True):
     """Tests that fail at `commit`, and must come to pass."""
     focus: tuple[tuple[str, int], ...] = ()
     """The files and lines to look at first, the likeliest first."""
+    profile: str = ""
+    """Where the time goes, for an `optimize` step."""
 
 
 class GroupResult(Struct, frozen=True):
@@ -37,6 +40,7 @@ class GroupResult(Struct, frozen=True):
     """The tests that failed, if nothing else was wrong: the attempt may be green with others."""
     red: tuple[str, ...] = ()
     """The failing tests that a `test` phase added."""
+    proof: Proof | None = None
 
 
 class Usage(Struct, frozen=True):
@@ -83,5 +87,14 @@ class RuleLearnt(Struct, frozen=True, tag=True):
     rule: Rewrite
 
 
-CrewEvent = Acted | Replied | RuleLearnt
+class Measured(Struct, frozen=True, tag=True):
+    group: str
+    """A group, or a step whose merged changes were measured together."""
+    attempt: int
+    measurement: Measurement
+    commit: str = ""
+    """For a step: the tree that holds those changes."""
+
+
+CrewEvent = Acted | Replied | RuleLearnt | Measured
 Emit = Callable[[CrewEvent], None]

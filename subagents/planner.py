@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from shippies.errors import Refused
 from shippies.guards.protected import is_protected, steers_runner
 from shippies.plan.load import parse_plan
-from shippies.plan.types import Command, Create, Delete, Edit, Plan, Task, Tests
+from shippies.plan.types import Command, Create, Delete, Edit, Optimize, Plan, Task, Tests
 from shippies.tree import Tree
 from subagents.agent.desk import Desk
 from subagents.agent.loop import Agent, Role
@@ -39,10 +39,10 @@ class Planner:
 
     async def write(self) -> str:
         """The text of a valid plan, or `Rejected` with what was wrong with the last one."""
-        overview = _overview(self.goal, self.desk.tree)
+        known = overview(self.goal, self.desk.tree)
 
         def opening(size: int) -> Message:
-            return {"role": "user", "content": f"{clipped(overview, size)}\n\nGoal: {self.goal}"}
+            return {"role": "user", "content": f"{clipped(known, size)}\n\nGoal: {self.goal}"}
 
         async def work(role: Role) -> str:
             agent = Agent(role, self.desk, opening, CALL, self.models, self.report)
@@ -79,6 +79,7 @@ def overreach(plan: Plan, goal: str, tree: Tree) -> Iterator[str]:
             commands.append(step.run)
         elif isinstance(step, Task):
             commands += [step.agent, step.check]
+            commands += [step.benchmark] if isinstance(step, Optimize) else []
         elif isinstance(step, Edit | Create | Delete):
             exists = step.file in tree
             if steers_runner(step.file) or (exists and is_protected(step.file, tree)):
@@ -91,7 +92,7 @@ def overreach(plan: Plan, goal: str, tree: Tree) -> Iterator[str]:
         yield "a plan may not say how the tests are run."
 
 
-def _overview(goal: str, tree: Tree) -> str:
+def overview(goal: str, tree: Tree) -> str:
     """The layout, and where the goal's names occur: all that a model with no tools will know."""
     paths = tree.paths
     depth = next((n for n in range(1, 9) if len(_cut(paths, n + 1)) > MOST_FILES), 9)

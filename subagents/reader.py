@@ -16,7 +16,7 @@ from shippies.secrets import Secrets
 from shippies.source import Source
 from shippies.store import Store
 from shippies.tree import LINK, Tree
-from subagents.evidence import evidence
+from subagents.evidence import Focus, evidence, named_places
 from subagents.excerpts import Excerpt, around_sites, clipped
 from subagents.job import Job
 from subagents.memory import recall
@@ -48,6 +48,9 @@ class Brief:
     mask: Callable[[str], str]
     evidence: str = ""
     """The tests that must come to pass, and how they fail."""
+    focus: tuple[tuple[str, int], ...] = ()
+    profile: str = ""
+    focus: Focus = ()
     rejections: tuple[str, ...] = ()
 
     def after(self, rejection: str) -> "Brief":
@@ -78,8 +81,9 @@ class Brief:
         return "\n\n".join(parts)
 
     def aside(self) -> str:
-        """Memory, which may change between a run and its resumption."""
-        return "\n".join(("Notes from earlier runs:", *self.notes)) if self.notes else ""
+        """Timings and memory, which may change between a run and its resumption."""
+        notes = ("Notes from earlier runs:", *self.notes) if self.notes else ()
+        return "\n".join(filter(None, (self.profile, *notes)))
 
     def within(self, size: int) -> "Brief":
         """A brief of about `size` characters at most. The editor can read what is left out."""
@@ -101,7 +105,9 @@ def _brief(job: Job, store: Store, config: Config, secrets: Secrets, failing: Ou
     texts = texts_of(tree, [path for path in job.files if path in tree])
     left = sites_in(texts, step.where, step.language)
     sites = left or sites_in(texts, step.select, step.language)
+    focus = job.focus or (named_places(job, tree, texts) if step.phase else ())
     task = [f"Task: {step.prompt.strip()}"]
+    task += [prompt(f"phase-{step.phase}")] if step.phase else []
     task += ["You may change the tests among the group's files."] if step.may_edit_tests else []
     task += [named(skills_of(tree), name).text() for name in step.skills]
     conditions = [f"Leave no match of the ast-grep pattern `{pattern}`." for pattern in step.where]
@@ -112,11 +118,14 @@ def _brief(job: Job, store: Store, config: Config, secrets: Secrets, failing: Ou
         guidance=guidance(tree, job.files),
         files=tuple(path for path in job.files if path in tree),
         sites=tuple(f"{path}:{site.start + 1}" for path in left for site in left[path]),
-        shown=_fitting(_shown(texts, sites, job.focus), CODE_SHOWN),
+        shown=_fitting(_shown(texts, sites, focus), CODE_SHOWN),
         comment=job.comment,
         notes=tuple(recall(store, job.files)),
         mask=secrets.mask,
+        focus=job.focus,
+        profile=job.profile,
         evidence=evidence(failing, tree),
+        focus=focus,
     )
 
 
@@ -180,7 +189,7 @@ def _followed(tree: Tree, path: str) -> str:
 
 
 def _shown(
-    texts: Mapping[str, str], sites: Mapping[str, list[range]], focus: Sequence[tuple[str, int]]
+    texts: Mapping[str, str], sites: Mapping[str, list[range]], focus: Focus
 ) -> Iterator[Excerpt | str]:
     first = {path: list(found) for path, found in sites.items()}
     for path, line in focus:

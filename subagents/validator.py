@@ -1,6 +1,6 @@
 """The validator: a plain sequence of checks on one group's attempts, cheapest first."""
 
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
@@ -24,11 +24,14 @@ from shippies.rewrite import find_sites
 from shippies.sandbox import Access
 from shippies.tree import LINK, Edits, Finding
 from shippies.workspace import Workspaces
-from subagents.job import Job
+from subagents.job import GroupResult, Job
 from subagents.outside_agent import OUTPUT_SHOWN, variables
 from subagents.trials import Selection, Trial, Trials, Tried
 
 MOST_LISTED = 10
+
+Prove = Callable[[Diff, GroupResult, int], Awaitable[GroupResult]]
+"""A last check, of the numbered attempt that has passed all the others. Raises `Rejected`."""
 
 
 class SitesLeft(Rejected):
@@ -38,19 +41,18 @@ class SitesLeft(Rejected):
 class TestsObject(Rejected):
     """Every other check has passed."""
 
-    def __init__(self, objection: Objection, tried: Tried) -> None:
+    def __init__(self, objection: Objection, worse_by: int) -> None:
         super().__init__(objection.reason)
         self.failing = objection.failing
-        self.worse_by = tried.worse_by
+        self.worse_by = worse_by
 
 
 class TestsLeft(TestsObject):
     """No test got worse, but some that the group must cure still fail."""
 
-    def __init__(self, objection: Objection, tried: Tried, gained: frozenset[str]) -> None:
-        super().__init__(objection, tried)
+    def __init__(self, objection: Objection, gained: frozenset[str]) -> None:
+        super().__init__(objection, -len(gained))
         self.gained = gained
-        self.worse_by = -len(gained)
 
 
 @dataclass(frozen=True)
@@ -138,9 +140,9 @@ class Validator:
     def _cured(self, tried: Tried | None) -> None:
         tests = self.job.tests
         if not tried:
-            raise Rejected(f"nothing was changed, so {', '.join(tests[:MOST_LISTED])} must fail.")
+            raise Rejected(f"nothing was changed, so {', '.join(tests[:MOST_LISTED])} cannot pass.")
         if left := failures(awaited.unmet(tests, tried.results)):
-            raise TestsLeft(left, tried, awaited.gained(tests, tried.results))
+            raise TestsLeft(left, awaited.gained(tests, tried.results))
 
     async def _selection(self, diff: Diff) -> Selection:
         near = await to_thread.run_sync(affected_by, diff)
@@ -160,14 +162,14 @@ class Validator:
         product = {path: file for path, file in diff.edits.items() if path not in added}
         alone = await self._try(Trial(self.job.commit, product, tests, worse), adds_tests=False)
         if not added:
-            return _unless_objected(alone)
+            return self._unless_objected(alone)
 
         def judge(before: Outcomes, now: Results) -> Objection | None:
             propped = propped_up(alone.results, now, added)
             return propped or worse(before, now) or never_run(now, added)
 
         beside = await self._try(Trial(self.job.commit, diff.edits, tests, judge), adds_tests=True)
-        return _unless_objected(beside)
+        return self._unless_objected(beside)
 
     async def _try(self, trial: Trial, *, adds_tests: bool) -> Tried:
         key = frozenset([*trial.edits.items(), trial.tests])
@@ -182,8 +184,9 @@ class Validator:
         before = await self.trials.baseline(self.job.commit, tests)
         return {test: before.outcomes[test] for test in before.having("failed")}
 
-
-def _unless_objected(tried: Tried) -> Tried:
-    if tried.objection:
-        raise TestsObject(tried.objection, tried)
-    return tried
+    def _unless_objected(self, tried: Tried) -> Tried:
+        if not tried.objection:
+            return tried
+        # However many tests it cures, a fix that breaks another is no step forward.
+        worse_by = max(tried.worse_by, 1) if self.job.tests else tried.worse_by
+        raise TestsObject(tried.objection, worse_by)

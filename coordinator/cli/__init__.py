@@ -8,7 +8,19 @@ from typing import Annotated
 
 import typer
 
-from coordinator.cli import applying, check, demo, doctor, history, modes, plan, running, symbol, ui
+from coordinator.cli import (
+    applying,
+    check,
+    demo,
+    doctor,
+    history,
+    modes,
+    optimize,
+    plan,
+    running,
+    symbol,
+    ui,
+)
 from shippies.errors import Refused, Unavailable, first
 
 app = typer.Typer(
@@ -22,6 +34,9 @@ for command in (
     check.check,
     modes.fix,
     modes.feature,
+    modes.scaffold,
+    modes.explain,
+    optimize.optimize,
     applying.review,
     applying.apply,
     applying.undo,

@@ -8,7 +8,7 @@ from coordinator.parts import Group, Part
 from coordinator.verdict import Verdict
 from shippies.gate.news import Tested
 from shippies.plan.types import Plan, Rewrite
-from subagents.job import Acted, Replied, RuleLearnt, Usage
+from subagents.job import Acted, Measured, Replied, RuleLearnt, Usage
 
 
 @dataclass
@@ -30,6 +30,8 @@ class State:
     replies: list[Replied] = field(default_factory=list)
     usage: dict[str, Usage] = field(default_factory=lambda: defaultdict(Usage))
     rules: dict[str, Rewrite] = field(default_factory=dict)
+    merged: dict[str, Measured] = field(default_factory=dict)
+    """By step: the latest measurement of its changes together."""
     skipped: e.Skipped = field(default_factory=e.Skipped)
     approved: e.Approved = field(default_factory=e.Approved)
     comments: dict[str, str] = field(default_factory=dict)
@@ -66,6 +68,8 @@ class State:
                 self.usage[event.group] += event.usage
             case RuleLearnt():
                 self.rules[event.step] = event.rule
+            case Measured() if event.commit:
+                self.merged[event.group] = event
             case e.Worked():
                 for part in event.parts:
                     self.parts[part.id] = part

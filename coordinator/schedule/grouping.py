@@ -3,12 +3,13 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 
-from shippies.rewrite import find_sites
-
 from coordinator.parts import Group, group_id
 from shippies import scope
+from shippies.guards.languages import is_code
 from shippies.guards.protected import is_protected, is_test
-from shippies.plan.types import Task
+from shippies.guards.workload import named_by
+from shippies.plan.types import Optimize, Task
+from shippies.rewrite import find_sites
 from shippies.tree import LINK, Tree
 
 EXAMPLES, GROUPS_FOR_A_RULE = 3, 20
@@ -22,6 +23,9 @@ def handed_out(step: Task, tree: Tree, paths: Iterable[str], private: Sequence[s
 
     in_scope = filter(scope.covers(step.paths, (*step.exclude, *private)), paths)
     files = [path for path in in_scope if tree.mode(path) not in (None, LINK) and editable(path)]
+    if isinstance(step, Optimize):
+        fixed = named_by(step.benchmark, tree)
+        files = [path for path in files if is_code(path) and path not in fixed]
     for patterns in filter(None, (step.where, step.select)):
         files = sorted({site.path for site in find_sites(tree, files, patterns, step.language)})
     return files

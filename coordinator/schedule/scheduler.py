@@ -19,7 +19,7 @@ from coordinator.project import Project
 from coordinator.schedule.dag import Dag, Node
 from coordinator.schedule.order import follows_by_directory
 from shippies.gate.judge import Gate
-from shippies.plan.types import Mechanical, Step, Task
+from shippies.plan.types import Mechanical, Optimize, Step, Task
 from shippies.scope import directory, lineage
 from shippies.tree import File
 from subagents.job import Acted, GroupResult, Job
@@ -93,9 +93,9 @@ class Scheduler:
             return
         self.run.emit(Began(step.id))
         untrusted = any(part.key and part.status == "done" for part in before)
-        self._record(
-            await Mechanic(self.project, self.state.plan).make(step, parent, untrusted=untrusted)
-        )
+        mechanic = Mechanic(self.project, self.state.plan)
+        async with self.project.workspaces.floor.shared():
+            self._record(await mechanic.make(step, parent, untrusted=untrusted))
 
     async def _expand(self, step: Task) -> None:
         from coordinator.schedule.grouping import groups_of
@@ -184,7 +184,9 @@ class Scheduler:
         paths = [*job.files, *(test.partition("::")[0] for test in job.tests)]
         files: dict[str, File | None] = self.store.tree(job.commit).files(paths)
         facts = (replace(job.step, id="", needs=()), self.state.plan.format, job.comment, files)
-        return hashlib.sha256(msgspec.msgpack.encode(facts)).hexdigest()
+        # A proof rests on the benchmark and all that it runs, not on the group's files alone.
+        measured = job.commit.encode() if isinstance(job.step, Optimize) else b""
+        return hashlib.sha256(msgspec.msgpack.encode(facts) + measured).hexdigest()
 
     async def _unless_stopped(self, job: Job) -> GroupResult:
         assert self.worker

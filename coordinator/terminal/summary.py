@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from coordinator.journal import Run
 from coordinator.journal.state import State
 from coordinator.report import projection
+from coordinator.terminal.speedups import table
 from coordinator.terminal.text import count, duration, findings, harmless, indented, marked, paint
 from coordinator.verdict import StepVerdict, Verdict
 from subagents.job import Usage
@@ -24,6 +25,7 @@ def summary(run: Run, *, everything: bool = False) -> str:
         width = max(len(step.id) for step in verdict.steps)
         for step in verdict.steps:
             lines += _step(step, verdict, width, everything)
+        lines += table(state, everything=everything)
         lines += findings(verdict.findings, None if everything else FINDINGS_SHOWN)
         lines += ["", *_figures(state, verdict)]
     if commands := list(_next(run)):

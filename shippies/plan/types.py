@@ -144,8 +144,25 @@ class Task(BaseStep, frozen=True, kw_only=True):
             raise ValueError("'phase' goes with 'split: none'")
 
 
+FASTER = (
+    "Make this code faster, with a better algorithm or data structure. "
+    "Keep every result the same, order included, and add no cache."
+)
+
+
+class Optimize(Task, frozen=True, kw_only=True):
+    """Make the code faster, each change proved by measurement."""
+
+    prompt: Annotated[str, doc("What to do, in plain words.", min_length=1)] = FASTER
+    benchmark: Annotated[str, doc("The shell command to time. Default: the model writes one.")] = ""
+
+    def __post_init__(self) -> None:
+        if self.phase:
+            raise ValueError("'phase' goes with a task, not with optimize")
+
+
 Mechanical = Edit | Create | Delete | Command | Rewrite | Rename | Move | Signature
-Step = Mechanical | Task
+Step = Mechanical | Task | Optimize
 
 
 class Tests(Strict, frozen=True, kw_only=True):

@@ -63,6 +63,7 @@ async def run(
     env: Mapping[str, str],
     stdin: str,
     timeout: float,
+    watch: process.Watch | None = None,
 ) -> process.Finished:
     launching = _mounted(view) if isolation == "bubblewrap" else _redirected(isolation, view, env)
     async with launching as launcher:
@@ -73,6 +74,7 @@ async def run(
             stdin=stdin,
             timeout=timeout,
             pass_fds=launcher.fds,
+            watch=watch,
         )
     # No step is to blame for a sandbox that could not be built.
     if done.code == 1 and re.fullmatch(r"bwrap: .*\n", done.output):

@@ -11,7 +11,7 @@ from anyio import to_thread
 from shippies.checkout import mode_of, read_file
 from shippies.errors import Rejected
 from shippies.git import Git, nul_separated
-from shippies.process import Finished
+from shippies.process import Finished, Watch
 from shippies.sandbox import Isolation, launch
 from shippies.sandbox.policy import View
 from shippies.scope import lineage
@@ -62,10 +62,11 @@ class Workspace:
         env: Mapping[str, str] = {},
         stdin: str = "",
         timeout: float,
+        watch: Watch | None = None,
     ) -> Finished:
         argv = [SHELL, "-c", command, "shippies", *args]
         done = await launch.run(
-            self.isolation, self.view, argv, self.variables | dict(env), stdin, timeout
+            self.isolation, self.view, argv, self.variables | dict(env), stdin, timeout, watch
         )
         return replace(done, output=await to_thread.run_sync(self.secrets.mask, done.output))
 

@@ -19,6 +19,7 @@ from shippies.secrets import Secrets
 from shippies.store import Store
 from shippies.workspace import installation as installer
 from shippies.workspace.builder import Builder
+from shippies.workspace.floor import Floor
 from shippies.workspace.installation import Installation
 from shippies.workspace.interpreter import Interpreter, find_interpreter
 from shippies.workspace.lease import Workspace
@@ -32,6 +33,7 @@ class Workspaces:
 
     def __init__(self, store: Store, config: Config, *, sandbox: bool = True) -> None:
         self.store, self.config = store, config
+        self.floor = Floor()
         self._must_confine = sandbox
         self._folder = store.folder / "workspaces"
         # Filling a folder is bound by the interpreter lock, so threads would only get in the way.
@@ -64,6 +66,11 @@ class Workspaces:
     @asynccontextmanager
     async def lease(self, commit: str, access: Access, setup: str = "") -> AsyncIterator[Workspace]:
         """A workspace that holds `commit`, and nothing that an earlier holder left."""
+        async with self.floor.shared(), self._lease(commit, access, setup) as workspace:
+            yield workspace
+
+    @asynccontextmanager
+    async def _lease(self, commit: str, access: Access, setup: str) -> AsyncIterator[Workspace]:
         if access.trust != "user":
             self.require_sandbox()
         installation = await self._install(commit, access, setup) if setup else None

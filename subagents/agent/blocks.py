@@ -58,8 +58,10 @@ class Blocks:
     async def work(self) -> None:
         step, texts = self.step, texts_of(self.desk.tree, self.brief.files)
         sites = sites_in(texts, step.where or step.select, step.language)
+        for path, line in () if step.where or step.select else self.brief.focus:
+            sites.setdefault(path, []).append(range(line - 1, line))
         code = [path for path in texts if language_of(path) == known_language(step.language)]
-        for path in sites if step.where or step.select else code or texts:
+        for path in sites if sites or step.where or step.select else code or texts:
             if step.where:
                 await self._until_no_match(path)
             else:

@@ -1,0 +1,1 @@
+"""Proof that a change is faster and computes the same: timing, profiling and replay."""

@@ -1,0 +1,150 @@
+"""Where a benchmark spends its time, what it reads, and which calls it makes."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+from anyio import to_thread
+from msgspec import Struct
+from msgspec.structs import replace
+
+from shippies.errors import Rejected
+from shippies.guards.code import functions, parse
+from shippies.measure.proof import Benchmark
+from shippies.measure.timing import Timer
+from shippies.suite.launch import PROBE as SUITE_PROBE
+from shippies.tree import Tree
+
+Record = TypeVar("Record")
+OBSERVE = 'export SHIPPIES_ROOT="$PWD" PYTHONPATH="$SHIPPIES_PROBE${PYTHONPATH:+:$PYTHONPATH}"\n'
+SETS_PATH = re.compile(r"(?<![\w{])PYTHONPATH=")
+
+
+class Call(Struct, frozen=True):
+    path: str
+    line: int
+    module: str
+    arguments: str
+    """A pickle, in base 64. It is only ever loaded in a sandbox."""
+    timed: bool
+    """It is of an even sample of the calls that enter its file."""
+    name: str = ""
+
+
+class Recording(Struct, frozen=True):
+    calls: tuple[Call, ...] = ()
+    roots: tuple[str, ...] = ()
+    """The folders of the workspace from which the benchmark imports."""
+
+
+class _Process(Struct):
+    seconds: float
+    spots: list[tuple[str, int, str, int, float]]
+    read: list[str]
+
+
+@dataclass(frozen=True)
+class Spot:
+    path: str
+    name: str
+    """A function, or nothing for the code that runs on import."""
+    line: int
+    calls: int
+    share: float
+    """Of the benchmark's time, with that of the libraries that it calls."""
+
+
+@dataclass(frozen=True)
+class Profile:
+    spots: Sequence[Spot]
+    """The hottest first."""
+    read: frozenset[str]
+    """The files that were opened as data."""
+
+    def within(self, files: Collection[str]) -> list[Spot]:
+        return [spot for spot in self.spots if spot.path in files]
+
+
+async def profile(timer: Timer, benchmark: Benchmark, commit: str, files: Sequence[str]) -> Profile:
+    """Raises `Rejected` if the benchmark fails. It is empty for a program not in Python."""
+    try:
+        ran = await timer.run(_observed(benchmark, files, record=False), commit)
+    except Rejected:
+        ran = await timer.run(benchmark, commit)
+    tree = timer.workspaces.store.tree(commit)
+    return await to_thread.run_sync(_profile, list(records(ran.told, _Process)), tree)
+
+
+async def record(
+    timer: Timer, benchmark: Benchmark, commit: str, files: Sequence[str]
+) -> Recording:
+    try:
+        ran = await timer.run(_observed(benchmark, files, record=True), commit)
+    except Rejected:
+        return Recording()
+    parts, tree = list(records(ran.told, Recording)), timer.workspaces.store.tree(commit)
+    found = [call for part in parts for call in part.calls if call.path in tree]
+    names = await to_thread.run_sync(_Names, tree, {call.path for call in found})
+    calls = (replace(call, name=names.at(call.path, call.line)[0]) for call in found)
+    roots = dict.fromkeys(root for part in parts for root in part.roots)
+    return Recording(tuple(call for call in calls if call.name), tuple(roots))
+
+
+def probe_files(settings: Mapping[str, object]) -> dict[str, bytes]:
+    return {**_sources(), "settings": msgspec.json.encode(settings)}
+
+
+def records(told: bytes, kind: type[Record]) -> Iterator[Record]:
+    """A process that was killed may have left half a line."""
+    for line in told.splitlines():
+        with suppress(msgspec.DecodeError):
+            yield msgspec.json.decode(line, type=kind)
+
+
+@cache
+def _sources() -> dict[str, bytes]:
+    sources = Path(__file__).with_name("probe").glob("*.py")
+    return {f"_shippies_probe/{source.name}": source.read_bytes() for source in sources}
+
+
+def _observed(benchmark: Benchmark, files: Sequence[str], *, record: bool) -> Benchmark:
+    given = probe_files({"files": files, "record": record})
+    given["sitecustomize.py"] = (SUITE_PROBE / "startup.py").read_bytes()
+    command = OBSERVE + SETS_PATH.sub('PYTHONPATH="$SHIPPIES_PROBE":', benchmark.command)
+    return replace(benchmark, command=command, given=benchmark.given | given)
+
+
+class _Names:
+    """The function or method that holds each line."""
+
+    def __init__(self, tree: Tree, paths: Collection[str]) -> None:
+        self._functions = {
+            path: list(functions(parse(path, data))) for path, data in tree.read_many(paths).items()
+        }
+
+    def at(self, path: str, line: int) -> tuple[str, int]:
+        for name, node in self._functions[path]:
+            first = min(part.lineno for part in (node, *node.decorator_list))
+            if first <= line <= (node.end_lineno or first):
+                return name, node.lineno
+        return "", 1
+
+
+def _profile(processes: Sequence[_Process], tree: Tree) -> Profile:
+    whole = sum(process.seconds for process in processes)
+    entries = [entry for process in processes for entry in process.spots if entry[0] in tree]
+    names = _Names(tree, {entry[0] for entry in entries})
+    seconds, counts = defaultdict[tuple[str, str, int], float](float), defaultdict[object, int](int)
+    for path, line, code, calls, own in entries:
+        name, line = ("", 1) if code == "<module>" else names.at(path, line)
+        seconds[path, name, line] += own
+        counts[path, name, line] += calls if code == name.rpartition(".")[2] else 0
+    spots = [Spot(*key, counts[key], own / whole) for key, own in seconds.items()]
+    read = frozenset(path for process in processes for path in process.read if path in tree)
+    return Profile(sorted(spots, key=lambda spot: -spot.share), read)
