@@ -19,7 +19,7 @@ from shippies.syntax import parse_python
 from shippies.tree import Tree
 from subagents.excerpts import fenced
 from subagents.job import Job
-from subagents.model import Call, Message, Models, Overflow
+from subagents.model import Call, Message, Models
 from subagents.soul import prompt
 
 ROUNDS = 3
@@ -52,7 +52,7 @@ async def learn(job: Job, store: Store, models: Models) -> Rewrite | None:
     for attempt in range(1, ROUNDS + 1):
         try:
             reply = await models.ask(Call(f"{job.step.id}:rule", attempt, "reasoning"), messages)
-        except Overflow:
+        except Rejected:
             return None
         if "{" not in reply.text and "NONE" in reply.text:
             return None
