@@ -12,6 +12,7 @@ from subagents.agent.blocks import Blocks, says_no_change
 from subagents.agent.desk import Check, Desk, GaveUp, Objection
 from subagents.agent.loop import Agent, Role, Stuck
 from subagents.agent.reading import LoadSkill, Lookup, Outline, Read, Search
+from subagents.agent.samples import Samples
 from subagents.agent.writing import Create, Edit, GiveUp, Rewrite, RunTests
 from subagents.excerpts import Excerpt, clipped
 from subagents.job import Acted, Emit, Job
@@ -49,7 +50,7 @@ async def edit(job: Job, brief: Brief, call: Call, models: Models, bench: Bench)
             return await _Editor(job, brief, desk, call, models).work(report)
         except NoTools as reason:
             report("use blocks in place of tool calls", str(reason))
-    await Blocks(step, brief, desk, call, models, report).work()
+    await (Samples if step.phase else Blocks)(step, brief, desk, call, models, report).work()
     return desk.edits
 
 

@@ -212,7 +212,7 @@ class Group:
         except Rejected as rejection:
             worse_by = rejection.worse_by if isinstance(rejection, TestsObject) else None
             return Objection(self.secrets.mask(str(rejection)), worse_by)
-        if tried and (failures := still_failing(tried.results)):
+        if tried and not self.job.tests and (failures := still_failing(tried.results)):
             return Objection(self.secrets.mask(failures), tried.worse_by)
         return None
 

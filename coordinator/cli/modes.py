@@ -1,13 +1,29 @@
 """`fix`, `feature`, `scaffold` and `explain`."""
 
-from typing import Annotated
+from __future__ import annotations
+
+import os
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from coordinator.cli.options import EditorOptions, RunOptions, gathering
-from coordinator.cli.running import start
+from coordinator.cli import context
+from coordinator.cli.context import Json
+from coordinator.cli.options import EditorOptions, MaxCost, MaxTokens, RunOptions, gathering
+from coordinator.cli.running import check_writable, start
 from shippies.errors import Refused
 
+if TYPE_CHECKING:
+    from coordinator.modes.explain import Explanation
+
+Spec = Annotated[str, typer.Argument(metavar="SPEC", help="A file, or the spec itself in words.")]
+Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A new folder, or an empty one.")]
+Question = Annotated[
+    str, typer.Argument(metavar="[QUESTION]", help="Default: a guide.", show_default=False)
+]
+Continue = Annotated[bool, typer.Option("--continue", help="Follow the last answer up.")]
 Wish = Annotated[str, typer.Argument(metavar="TEXT", help="The feature, in plain words.")]
 
 
@@ -33,3 +49,79 @@ def feature(text: Wish, *, editor: EditorOptions, given: RunOptions) -> None:
     if not text.strip():
         raise Refused("The feature is blank. Say what should be added.")
     start(given.project(), editor.plan("feature", tasks(text)), given)
+
+
+@gathering
+def scaffold(spec: Spec, folder: Folder, *, editor: EditorOptions, given: RunOptions) -> None:
+    """Start a Python project from a spec, tests first, in a new repository. A SUCCESS is applied.
+
+    Example: shippies-coord scaffold "A FastAPI service with JWT auth" auth-service
+    """
+    from dataclasses import replace
+
+    from msgspec import structs
+
+    from coordinator.modes import scaffold as new
+    from coordinator.modes.feature import tasks
+    from coordinator.project import Project
+    from coordinator.run import require_means
+    from coordinator.terminal.text import harmless
+
+    text, root = new.read_spec(spec), Path(os.path.realpath(folder))
+    plan = editor.plan("scaffold", tasks(new.wish(text, root)))
+    plan = structs.replace(plan, tests=structs.replace(plan.tests, setup=new.SETUP))
+    # Packages on it would stand in for dependencies that are not declared.
+    os.environ.pop("PYTHONPATH", None)
+    with new.new_repository(root):
+        check_writable(given.report)
+        require_means(Project(root, not given.no_sandbox), plan, given.stored())
+        new.seed(root, text)
+    try:
+        start(Project(root, not given.no_sandbox), plan, replace(given, apply=True))
+    finally:
+        typer.echo(harmless(f"The run belongs to the new repository: cd {root}"), err=True)
+
+
+def explain(
+    question: Question = "",
+    going_on: Continue = False,
+    max_tokens: MaxTokens = None,
+    max_cost: MaxCost = None,
+    json: Json = False,
+) -> None:
+    """Answer a question about the code, or write a guide to it. Nothing is changed or run.
+
+    Example: shippies-coord explain "How does an order get its price?"
+    """
+    import anyio
+
+    from coordinator.journal.events import Options
+    from coordinator.modes.explain import Conversation
+    from coordinator.run import configured
+    from coordinator.terminal.text import harmless
+    from coordinator.verdict import EXIT_CODES
+
+    project = context.project()
+    config = configured(project, Options(max_tokens=max_tokens, max_cost=max_cost))
+    conversation = Conversation(project, config, going_on=going_on)
+    while True:
+        said = anyio.run(conversation.ask, question, lambda s: typer.echo(harmless(s), err=True))
+        context.show(said, json, _explanation)
+        if json or not (question := _follow_up()):
+            raise typer.Exit(EXIT_CODES[said.status])
+
+
+def _explanation(said: Explanation) -> str:
+    from coordinator.terminal.text import count, harmless, indented, marked
+
+    checked = f"SUCCESS  {count(len(said.citations), 'cited place')} checked to exist"
+    verdict = marked(said.status, "REVIEW" if said.problems else checked)
+    problems = [line for problem in said.problems for line in indented(problem, 2)]
+    return "\n".join([harmless(said.answer), "", verdict, *problems])
+
+
+def _follow_up() -> str:
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        return ""
+    typer.echo("\nAsk more, or press Enter to stop: ", nl=False, err=True)
+    return sys.stdin.readline().strip()

@@ -29,7 +29,7 @@ def task() -> Task:
         phase="fix",
         split="none",
         optional=True,
-        prompt="Make the failing tests pass, by correcting the code that causes each failure.",
+        prompt="Make the failing tests pass.",
     )
 
 

@@ -17,7 +17,7 @@ def selection(awaited: Collection[str], tree: Tree) -> frozenset[str] | None:
 
 def unmet(awaited: Collection[str], now: Results) -> dict[str, Outcome]:
     """What still fails. The id of a file that could not be loaded stands for all its tests."""
-    left = {}
+    left: dict[str, Outcome] = {}
     for test in awaited:
         found = _outcomes(test, now)
         failed = {name: outcome for name, outcome in found.items() if outcome.status == "failed"}

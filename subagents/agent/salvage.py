@@ -58,7 +58,7 @@ def salvage(path: str, text: str, block: str, code: str, task: str) -> Salvage:
         merged = _by_name(block, old, code, new)
         helpers = "".join(_helpers(text, merged, code, after))
     merged = _with_dropped_parts(block, merged, task)
-    return Salvage(merged, helpers, tuple(_needed_imports(after, helpers + merged)))
+    return Salvage(merged, helpers, tuple(needed_imports(after, helpers + merged)))
 
 
 def _count(body: Body, kinds: tuple[type, ...]) -> int:
@@ -67,7 +67,7 @@ def _count(body: Body, kinds: tuple[type, ...]) -> int:
 
 def _is_whole(before: Body, after: Body) -> bool:
     """Whether the reply stands for a block of many statements: none lost, and no example gained."""
-    tests = [[n for n in body if (_bound(n) or "").startswith("test")] for body in (before, after)]
+    tests = [[n for n in body if (bound(n) or "").startswith("test")] for body in (before, after)]
     return (
         len(before) > 1
         and _count(after, ACTIONS) == _count(before, ACTIONS)
@@ -103,8 +103,8 @@ def _by_name(block: str, old: list[Definition], code: str, new: list[Definition]
 def _helpers(text: str, merged: str, code: str, body: Body) -> Iterator[str]:
     lines, sources, users = lines_of(code), {}, merged
     for node in body:
-        if (name := _bound(node)) and not _mentions(text, name):
-            sources[name] = "".join(lines[_first_line(node) : node.end_lineno]).rstrip("\n")
+        if (name := bound(node)) and not _mentions(text, name):
+            sources[name] = "".join(lines[first_line(node) : node.end_lineno]).rstrip("\n")
     for _ in sources:
         users = merged + "\n".join(s for name, s in sources.items() if _mentions(users, name))
     return (f"{source}\n\n\n" for name, source in sources.items() if _mentions(users, name))
@@ -125,7 +125,7 @@ def _with_dropped_parts(block: str, code: str, task: str) -> str:
         has_own_lines = doc.lineno > was.lineno and first.col_offset == doc.col_offset
         is_dropped = ast.get_docstring(was) and not ast.get_docstring(function)
         if is_dropped and has_own_lines and "docstring" not in task.lower():
-            at = _first_line(first)
+            at = first_line(first)
             while lines[at - 1].lstrip().startswith("#"):
                 at -= 1
             lines[at:at] = mine[doc.lineno - 1 : doc.end_lineno]
@@ -133,13 +133,13 @@ def _with_dropped_parts(block: str, code: str, task: str) -> str:
         is_asked = "decorat" in task.lower() or any(_mentions(task, word) for word in words)
         if not function.decorator_list and not is_asked:
             lines[function.lineno - 1 : function.lineno - 1] = mine[
-                _first_line(was) : was.lineno - 1
+                first_line(was) : was.lineno - 1
             ]
     return "".join(lines)
 
 
 def _functions(node: ast.Module | ast.ClassDef, prefix: str = "") -> Iterator[tuple[str, Function]]:
-    names = [_bound(child) for child in node.body]
+    names = [bound(child) for child in node.body]
     for child in node.body:
         if isinstance(child, ast.ClassDef):
             yield from _functions(child, f"{prefix}{child.name}.")
@@ -147,11 +147,11 @@ def _functions(node: ast.Module | ast.ClassDef, prefix: str = "") -> Iterator[tu
             yield prefix + child.name, child
 
 
-def _first_line(node: ast.stmt) -> int:
+def first_line(node: ast.stmt) -> int:
     return min(part.lineno for part in (node, *getattr(node, "decorator_list", ()))) - 1
 
 
-def _bound(node: ast.stmt) -> str | None:
+def bound(node: ast.stmt) -> str | None:
     match node:
         case ast.FunctionDef(name=name) | ast.AsyncFunctionDef(name=name) | ast.ClassDef(name=name):
             return name
@@ -170,7 +170,7 @@ def _without_imports(code: str, body: Body) -> str:
     return "".join(line for n, line in enumerate(lines_of(code)) if n not in taken)
 
 
-def _needed_imports(body: Body, code: str) -> Iterator[str]:
+def needed_imports(body: Body, code: str) -> Iterator[str]:
     for node in body:
         if isinstance(node, IMPORTS):
             node.names = [
