@@ -48,7 +48,6 @@ class Brief:
     mask: Callable[[str], str]
     evidence: str = ""
     """The tests that must come to pass, and how they fail."""
-    focus: tuple[tuple[str, int], ...] = ()
     profile: str = ""
     focus: Focus = ()
     rejections: tuple[str, ...] = ()
@@ -122,7 +121,6 @@ def _brief(job: Job, store: Store, config: Config, secrets: Secrets, failing: Ou
         comment=job.comment,
         notes=tuple(recall(store, job.files)),
         mask=secrets.mask,
-        focus=job.focus,
         profile=job.profile,
         evidence=evidence(failing, tree),
         focus=focus,
