@@ -43,9 +43,8 @@ class Importers:
                 statements |= _relative_imports(module)
         for statement, scope in statements.items():
             for alias in statement.names:
-                self.draft.change(
-                    scope.module, statement, alias, self._new(scope, statement, alias)
-                )
+                new = self._new(scope, statement, alias)
+                self.draft.change(scope.module, statement, alias, new)
 
     def is_direct(self, reference: Reference) -> bool:
         """Whether it names the module by its place, not by way of another module's variable."""

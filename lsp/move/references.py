@@ -5,16 +5,14 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from lsp.move.sieve import may_refer
 from lsp.python.embedded import last_name
-from lsp.python.layout import SUFFIXES, ModuleRef
+from lsp.python.layout import ModuleRef
 from lsp.python.occurrences import Occurrence, is_history, occurrences_in
 from lsp.python.resolve import Resolver, Value
 from lsp.python.scopes import Binding
 from lsp.text import Text
 
-IMPORTED = re.compile(r"import[ \t]+(?:\([^)]*\)|(?:\\\r?\n|.)*)")
-SOURCE = re.compile(r"^\s*from +(\.*)((?:\w+\.)*)$")
-OWNER = re.compile(r"""([\w.:]*?)(?:[.:]|,\s*["'])$""")
 QUOTED_IMPORT = re.compile(r"from +([\w.]+) +import +\(?(?:\w+(?: as \w+)?, *)*$")
 REFLECTION = ("getattr", "hasattr", "setattr", "delattr", "object", "spy")
 CURRENT = re.compile(r"\.\. +(?:py:)?(?:current|auto)?module:: *([\w.]+)")
@@ -74,11 +72,10 @@ class Reference:
 def references(resolver: Resolver, word: str, holder: str) -> Iterator[Reference]:
     """The occurrences of `word` in each file where it may mean an attribute of a module.
 
-    `holder` is the dotted name of the module that has it. Most files that use a common word
-    are ruled out without being parsed.
+    `holder` is the dotted name of the module that has it.
     """
     for text in resolver.project.containing(word):
-        if not is_history(text.path) and _may_refer(resolver, text, word, holder):
+        if not is_history(text.path) and may_refer(resolver, text, word, holder):
             yield from references_in(resolver, text, word)
 
 
@@ -88,45 +85,6 @@ def references_in(resolver: Resolver, text: Text, word: str) -> Iterator[Referen
             yield _in_code(resolver, found)
         elif not URL.search(found.before):
             yield _in_text(resolver, found, word)
-
-
-def _may_refer(resolver: Resolver, text: Text, word: str, holder: str) -> bool:
-    content, layout = text.content, resolver.layout
-    is_above = text.path.endswith(SUFFIXES) and f"{holder}.".startswith(
-        f"{layout.name(text.path)}."
-    )
-    if not holder or is_above or re.search(rf"""{re.escape(holder)}(["']|\s*$)""", content, re.M):
-        return True
-    imported = set(re.findall(r"\w+|\*", " ".join(IMPORTED.findall(content))))
-    if not imported.isdisjoint((word, "*")):
-        return True
-    for start in text.find(word):
-        before = content[max(start - 200, 0) : start].rpartition("\n")[2]
-        if source := SOURCE.search(before):
-            module = layout.imported(text.path, len(source[1]), source[2] + word)
-            if module and f"{holder}.{word}" in layout.names(module.bases[0]):
-                return True
-        elif before.endswith((".", ":", '"', "'")) and _may_own(resolver, text, before, imported):
-            return True
-    return False
-
-
-def _may_own(resolver: Resolver, text: Text, before: str, imported: set[str]) -> bool:
-    """Whether the dotted name that a line has before the word may start from a module."""
-    owner = OWNER.search(before)
-    if not owner:
-        return False
-    if before.endswith(".") and not owner[1].partition(".")[0]:
-        return not before[: owner.start()].endswith((")", "]"))
-    heads = (part.partition(".")[0] for part in owner[1].split(":") if part)
-    return any(head in imported or _means_module(resolver, text, head, before) for head in heads)
-
-
-def _means_module(resolver: Resolver, text: Text, head: str, before: str) -> bool:
-    if resolver.layout.find(head, text.path) or f"\n{head} = " in text.content:
-        return True
-    is_example = ">>>" in before or "`" in before or not text.path.endswith(SUFFIXES)
-    return is_example and bool(resolver.conventional(head, text.path))
 
 
 def _in_code(resolver: Resolver, found: Occurrence) -> Reference:

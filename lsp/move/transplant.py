@@ -62,18 +62,14 @@ class Transplant:
         """Make the edits that leave the definition where it is."""
         draft, module, name = self.draft, self.symbol.module, self.symbol.name
         unlist(draft.patch, module, [name])
-        if (
-            self.target
-            and self._is_listed
-            and name not in (draft.resolver.exports(self.target) or ())
-        ):
-            enlist(draft.patch, self.target, [name])
+        target = self.target
+        if target and self._is_listed and name not in (draft.resolver.exports(target) or ()):
+            enlist(draft.patch, target, [name])
         for node in (node for statement in self.statements for node in ast.walk(statement)):
             if isinstance(node, ImportStatement):
                 for alias in node.names:
-                    draft.change(
-                        module, node, alias, copied(draft.layout, module, node, alias, self.path)
-                    )
+                    new = copied(draft.layout, module, node, alias, self.path)
+                    draft.change(module, node, alias, new)
             elif self._depends_on_place(node):
                 message = f"{module.code(node)} will now be that of {self.new.dotted}"
                 draft.doubt_at(module.text, module.span(node)[0], message)
@@ -99,22 +95,20 @@ class Transplant:
         values = (getattr(n, "value", None) for s in statements for n in ast.walk(s))
         return self.symbol.name in values
 
+    @property
+    def _is_annotated(self) -> bool:
+        nodes = (node for statement in self.statements for node in ast.walk(statement))
+        return any(getattr(n, "annotation", None) or getattr(n, "returns", None) for n in nodes)
+
     def _with_needs(self, content: str) -> str:
         module, needs = self.symbol.module, self.needs
         old = Address.of(self.draft.layout, module.path)
         imports = [*needs.imports, *borrowing(module, old, needs.borrowed, self.path)]
-        is_annotated = any(
-            getattr(node, "annotation", None) or getattr(node, "returns", None)
-            for statement in self.statements
-            for node in ast.walk(statement)
-        )
-        if is_annotated and str(FUTURE) in module.text.content:
+        if self._is_annotated and str(FUTURE) in module.text.content:
             imports.insert(0, FUTURE)
+        spans = (block(module, statement) for statement in dict.fromkeys(needs.blocks))
+        blocks = [code for a, b in spans if (code := module.text.content[a:b]) not in content]
         known = self.target.scope.bindings if self.target else {}
-        blocks = [
-            module.text.content[slice(*block(module, s))] for s in dict.fromkeys(needs.blocks)
-        ]
-        blocks = [code for code in blocks if code not in content]
         if guarded := [item for item in needs.guarded if item.bound not in known]:
             imports.append(Import("typing", "TYPE_CHECKING"))
             indent = indent_unit(content) or "    "
@@ -130,8 +124,8 @@ class Transplant:
     def _first_user(self, target: Module) -> ast.stmt | None:
         """The first statement of the target that needs the symbol while it is imported."""
         body, name = target.node.body, self.symbol.name
-        calls = (at for at, statement in enumerate(body) if name in _run_by(target, statement))
-        at = next(calls, None)
+        names = {name, *self._aliases}
+        at = next((at for at, found in enumerate(body) if names & _run_by(target, found)), None)
         if at is None:
             return None
         for need in self.used:
@@ -143,6 +137,13 @@ class Transplant:
                         f" down. Move {need} up first."
                     )
         return body[at]
+
+    @property
+    def _aliases(self) -> list[str]:
+        """The target's own names for the symbol."""
+        scope = self.target.scope if self.target else None
+        own = [Symbol(scope, name) for name in scope.bindings] if scope else []
+        return [alias.name for alias in own if self.draft.resolver.follow(alias) == self.symbol]
 
     def _require_separable(self) -> None:
         module, name = self.symbol.module, self.symbol.name

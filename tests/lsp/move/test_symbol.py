@@ -72,6 +72,10 @@ def test_a_function_takes_its_comment_and_imports_along(up):
             "patch('yard.util.up'), 'yard.util:up', 'up'\n",
             "patch('yard.rounding.up'), 'yard.rounding:up', 'up'\n",
         ),
+        (
+            "from yard import util\npatch.object(\n    util,\n    'up')\n",
+            "from yard import rounding\npatch.object(\n    rounding,\n    'up')\n",
+        ),
         ("patch('yard.util.math.ceil')\n", "patch('yard.rounding.math.ceil')\n"),
     ],
 )
@@ -312,3 +316,17 @@ def test_docs_that_declare_it_say_its_new_module(up):
     page = ".. module:: yard.util\n\n.. function:: up(x)\n{}\n   Rounds.\n"
 
     assert up({"a.rst": page.format("")})["a.rst"] == page.format("   :module: yard.rounding\n")
+
+
+def test_an_alias_that_the_target_had_for_it_still_works(up):
+    result = up({"yard/rounding.py": "from yard.util import up as ceil\n\nX = ceil(0.5)\n"})
+
+    assert result.run("import yard.rounding as r; print(r.X)") == "1"
+
+
+def test_it_can_move_into_the_package_that_re_exported_it(up):
+    result = up(
+        {"yard/__init__.py": "from .util import pid, up\n\n__all__ = ['pid', 'up']\n"}, to="yard"
+    )
+
+    assert result.run("from yard import *; print(up(0.5), up.__module__)") == "1 yard"
