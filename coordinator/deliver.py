@@ -119,7 +119,7 @@ async def apply_to_branch(project: Project, run: Run, approval: Approval, name: 
             extra = Commit("Add the held-back work\n\nIt has not passed the tests.\n", held)
             commits = head.transplant([*step_commits(project, run), extra])
         if not commits:
-            raise Refused("The change touches only files that git does not track.")
+            raise Refused("HEAD has the change already, or it touches only untracked files.")
         head.create(name, commits)
         run.emit(Applied(commit, name))
     return Delivery(run.id, tuple(sorted(total(commits))), (name,))
@@ -129,9 +129,10 @@ def step_commits(project: Project, run: Run) -> list[Commit]:
     commits, parent, plan = [], run.state.base, run.state.plan
     for step, verdict in zip(plan.steps, _verdict(run).steps, strict=True):
         subject = f"{plan.name}: {step.id}" if plan.name else step.id
-        commits.append(
-            Commit(f"{subject}\n\n{describe(step)}\n", project.store.edits(parent, verdict.commit))
-        )
+        edits = project.store.edits(parent, verdict.commit)
+        parts = (part for part in _verdict(run).parts if part.step == step.id)
+        moves = {old: new for part in parts for old, new in part.moves.items()}
+        commits.append(Commit(f"{subject}\n\n{describe(step)}\n", edits, moves))
         parent = verdict.commit
     return commits
 

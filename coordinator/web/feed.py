@@ -143,6 +143,7 @@ def _groups(state: State, step: Step, parts: list[Part], running: bool) -> Itera
             "reason": doing or (part.reason if part else ""),
             "files": len(part.files) if part else 0,
             "file": part.files[0] if part and part.files else "",
+            "growth": part and part.proof and part.proof.growth,
             "after": group.after if group else (),
             "usage": state.usage.get(name),
         }

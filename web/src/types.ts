@@ -10,6 +10,7 @@ export type Group = {
   reason: string;
   files: number;
   file: string;
+  growth: { function: string; before: number; after: number } | null;
   after: string[];
   usage: Usage | null;
 };

@@ -53,12 +53,12 @@ class Model:
     """Ports each group. `hold` names a group that it keeps waiting until `release` is set."""
 
     def __init__(self):
-        self.hold, self.release, self.words, self.plan = "", threading.Event(), None, ""
+        self.hold, self.release, self.words, self.otherwise = "", threading.Event(), None, ""
 
     def __call__(self, request):
         match = re.search(r"Matches: ([\w/.]+)", request.text)
         if not match:
-            return self.plan
+            return self.otherwise
         if self.hold and match[1].startswith(self.hold):
             self.release.wait(PATIENCE / 1000)
         new = "len(list(xs))" if "Take any iterable" in request.text else "len(xs)"

@@ -6,6 +6,9 @@ import re
 from playwright.sync_api import expect
 
 from coordinator.project import Project
+from shippies.measure.proof import Measurement
+from shippies.plan.types import Optimize, Plan
+from subagents.job import Measured
 from tests.coordinator.web.conftest import PORT, REWRITE
 
 MARKUP = "<img src=x onerror=document.title='taken'>"
@@ -172,7 +175,7 @@ def test_a_group_is_sent_back_and_markup_from_anywhere_stays_text(shop, serve, p
 
 
 def test_a_written_plan_runs_only_as_it_was_checked(shop, serve, page, model):
-    model.plan = f"```yaml\n{json.dumps({'steps': [REWRITE]})}\n```"
+    model.otherwise = f"```yaml\n{json.dumps({'steps': [REWRITE]})}\n```"
     page.goto(serve(shop).address)
     page.get_by_label("Instruction").fill("--use len")
     button(page, "Write a plan").click()
@@ -184,3 +187,37 @@ def test_a_written_plan_runs_only_as_it_was_checked(shop, serve, page, model):
     button(page, "Check").click()
     expect(page.get_by_role("alert")).to_contain_text(re.compile("^plan.yaml:2: .*'rename'"))
     assert Project(shop.root).journal.runs() == []
+
+
+def test_a_mode_answers_on_the_page_or_leads_to_its_run(shop, serve, page, model):
+    model.otherwise = "It asks the list itself, at a/m.py:99."
+    page.goto(serve(shop).address)
+    modes = page.get_by_role("group", name="Mode")
+    modes.get_by_text("Explain").click()
+    page.get_by_label("Instruction").fill("How is a size found?")
+    page.keyboard.press("Control+Enter")
+    expect(page.get_by_text("It asks the list itself")).to_be_visible()
+    expect(page.get_by_role("alert")).to_contain_text("a/m.py:99")
+
+    modes.get_by_text("Optimize").click()
+    page.get_by_label("Paths").fill("a, missing")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text("'missing' does not exist")
+
+    modes.get_by_text("Fix").click()
+    page.keyboard.press("Control+Enter")
+    expect(status(page)).to_have_text("SUCCESS")
+
+
+def test_measurements_are_plotted_with_their_interval(shop, serve, page):
+    project = Project(shop.root)
+    run = project.journal.create(Plan(steps=(Optimize(id="fast"),)), project.store.snapshot())
+    timings = Measurement("benchmark", (0.5, 0.4, 0.6), (0.1, 0.1, 0.2), 4.0, 3.0, 5.0)
+    page.goto(serve(shop).address)
+    page.get_by_role("link", name="Measurements").click()
+    run.emit(Measured("fast:a/m.py", 1, timings))
+
+    row = page.get_by_test_id("measurement")
+    expect(row).to_contain_text("500 ms → 100 ms")
+    expect(row).to_contain_text("4× (3 – 5)")
+    expect(row.get_by_label("Timings").locator("circle")).to_have_count(6)

@@ -113,7 +113,7 @@ function Attempt({ entries }: { entries: Entry[] }) {
   return (
     <section className="card list">
       <header className="row">
-        <b>{first.attempt ? `Attempt ${first.attempt}` : "Without an editor"}</b>
+        <b>{first.attempt ? `Attempt ${first.attempt}` : "Before any editor"}</b>
         {reply && <span className="tag">{reply.tier}</span>}
         <span className="soft clip grow">{reply?.model}</span>
         <span className="soft">{duration(entries.at(-1)!.time - first.time)}</span>

@@ -5,8 +5,12 @@ import type { Entry, Measurement } from "../types";
 import { count, duration, speedUp } from "../words";
 
 const RATIOS = [0.01, 0.1, 0.25, 0.5, 1, 2, 4, 10, 100, 1000, 10000];
-const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1];
 const percent = (share: number) => `${4 + 92 * share}%`;
+
+function median(values: number[]) {
+  const sorted = values.toSorted((a, b) => a - b);
+  return (sorted[(values.length - 1) >> 1] + sorted[values.length >> 1]) / 2;
+}
 
 /** Every measurement of `optimize`: the timings themselves, and the speed-up that they prove. */
 export function Measurements() {
@@ -62,7 +66,7 @@ export function Measurements() {
             own.map((entry) => {
               const { before, after, ratio, low, high } = entry.measurement!;
               const [from, at, to] = [low, ratio, high].map((value) => percent(share(value)));
-              const status = groups.get(group!)?.status;
+              const { status, growth } = groups.get(group!) ?? {};
               const last = entry.attempt === own.at(-1)!.attempt;
               return (
                 <div key={entry.seq} data-testid="measurement">
@@ -88,7 +92,18 @@ export function Measurements() {
                     <line x1={from} x2={to} y1="50%" y2="50%" />
                     <circle cx={at} cy="50%" r="4" />
                   </svg>
-                  <span>{speedUp(entry.measurement!)}</span>
+                  <span>
+                    {speedUp(entry.measurement!)}
+                    {last && growth && (
+                      <small
+                        className="soft"
+                        title={`How the time of ${growth.function} grows with its input`}
+                      >
+                        n<sup>{growth.before.toFixed(1)}</sup> → n
+                        <sup>{growth.after.toFixed(1)}</sup>
+                      </small>
+                    )}
+                  </span>
                   {status && <Badge status={last && status !== "idle" ? status : "dropped"} />}
                 </div>
               );

@@ -14,7 +14,7 @@ function facts(view: View) {
   const tested = test?.total ? `: ${test.done} of ${count(test.total, "test")}` : "";
   return [
     test && purposeName(test.purpose) + tested,
-    !view.verdict && `${ended.length} of ${count(groups.length, "group")}`,
+    !view.verdict && groups.length && `${ended.length} of ${count(groups.length, "group")}`,
     view.verdict && !view.verdict.error && proof(view.verdict),
     view.verdict?.findings && count(view.verdict.findings, "finding"),
     view.usage.requests && spent(view.usage),

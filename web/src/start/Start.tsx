@@ -5,7 +5,7 @@ import { type Checked, PlanEditor } from "./PlanEditor";
 
 type Mode = { name: string; about: string; prompt?: string; paths?: string; action: string };
 
-type Result = { plan?: string; answer?: string; status?: string };
+type Result = { plan?: string; answer?: string; problems?: string[]; status?: string };
 
 const MODES: Record<string, Mode> = {
   plan: {
@@ -49,7 +49,7 @@ export function Start() {
   const [form, setForm] = useState({ text: "", paths: "", benchmark: "" });
   const [plan, setPlan] = useState("");
   const [checked, setChecked] = useState<Checked>();
-  const [answer, setAnswer] = useState("");
+  const [said, setSaid] = useState<Result>();
   const mode = MODES[command];
   const ready = !errand.doing && (!mode.prompt || command === "explain" || !!form.text.trim());
   const field = (name: keyof typeof form) => ({
@@ -65,7 +65,7 @@ export function Start() {
 
   async function start() {
     if (!ready) return;
-    setAnswer("");
+    setSaid(undefined);
     const paths = (command === "scaffold" ? [form.paths] : form.paths.split(",")).map((p) =>
       p.trim(),
     );
@@ -80,8 +80,8 @@ export function Start() {
       await check(result.plan);
     } else if (command === "scaffold" && result) {
       const review = `To review it: shippies-coord -C ${form.paths} ui`;
-      setAnswer(`The run in ${form.paths} ended as ${result.status}.\n${review}`);
-    } else setAnswer(result?.answer ?? "");
+      setSaid({ answer: `The run in ${form.paths} ended as ${result.status}.\n${review}` });
+    } else setSaid(result);
   }
 
   return (
@@ -136,7 +136,8 @@ export function Start() {
         </div>
       )}
       <Problem text={errand.error} />
-      {answer && <pre className="card padded">{answer}</pre>}
+      {said?.answer && <pre className="card padded">{said.answer}</pre>}
+      <Problem text={said?.problems?.join("\n")} />
       {command === "plan" && (
         <PlanEditor
           text={plan}
