@@ -154,6 +154,8 @@ def _compared_to(subject: Subject, other: ast.expr, scope: Scope) -> Verdict | N
             return on_receiver(subject, owner, scope)
         case ast.Call(ast.Name("dir" | "vars"), [owner]):
             return on_receiver(subject, owner, scope)
+        case ast.Name() | ast.Attribute() if subject.is_typed_key:
+            return on_receiver(subject, other, scope)
     return None
 
 

@@ -138,7 +138,7 @@ def test_a_typed_dict_takes_its_keys():
         class Crate(TypedDict):
             §: int
         def double(crate: Crate) -> Crate:
-            return {"§": crate["§"] + crate.get("§")}
+            return {"§": crate["§"] + crate.get("§") + ("§" in crate)}
         A = Crate(§=1), {"kg": 1, "other": 2}
         B = {"¿": 1}
         """
