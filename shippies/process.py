@@ -4,7 +4,7 @@ import os
 import signal
 import subprocess
 import time
-from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Coroutine, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from io import FileIO
@@ -20,7 +20,7 @@ GRACE = 2
 """Seconds to wait for the pipe to close, once the child's group has been killed."""
 WATCHDOG = 'read group && { read never; kill -s KILL -- "-$group"; }'
 
-Watch = Callable[[int], Awaitable[None]]
+Watch = Callable[[int], Coroutine[None, None, None]]
 """Is given the child's process id, and is cancelled when the child ends."""
 
 

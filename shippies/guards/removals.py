@@ -91,7 +91,7 @@ def _bound(code: ast.Module) -> set[str]:
 
 
 def _imports(code: ast.Module) -> dict[str, str]:
-    found = {}
+    found: dict[str, str] = {}
     for node in ast.walk(code):
         if isinstance(node, ast.Import | ast.ImportFrom):
             prefix = f"{'.' * node.level}{node.module}." if isinstance(node, ast.ImportFrom) else ""

@@ -3,10 +3,11 @@
 The wall clock counts the time that other programs held the processors. CPU time leaves out sleep,
 input and output, and is blind to work done in parallel. So this takes the wall clock, less the
 time that Linux says the command's threads stood ready and waited. Whatever is not seen, such as
-a short-lived child or a system with no /proc, stays counted.
+the waiting of a short-lived child or on a system with no /proc, stays counted.
 """
 
 import os
+import re
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -14,7 +15,20 @@ from typing import NamedTuple
 
 import anyio
 
-SHORTEST_PAUSE, LONGEST_PAUSE = 0.003, 0.05
+from shippies.process import Finished
+
+SHORTEST_PAUSE, LONGEST_PAUSE = 0.004, 0.05
+TIMES = re.compile(r"\nshippies-times\n((?:\d+m[\d.,]+s\s){4})\Z")
+
+
+@dataclass(frozen=True)
+class Ran:
+    seconds: float
+    """Less the time that it waited for a processor."""
+    wall: float
+    output: str
+    told: bytes = b""
+    """What a probe of ours wrote."""
 
 
 class Thread(NamedTuple):
@@ -23,11 +37,18 @@ class Thread(NamedTuple):
     is_ready: bool
 
 
+def clocked(command: str) -> str:
+    """The shell tells the CPU time, since the sandbox keeps it from reaching us."""
+    return f"( {command}\n)\ncode=$?; printf '\\nshippies-times\\n'; times; exit $code"
+
+
 @dataclass
 class Clock:
     threads: dict[str, Thread] = field(default_factory=dict)
     asleep: float = 0
     """For how long no thread wanted a processor."""
+    watched: float = 0
+    """For how long the threads' figures are complete. A wait is only added as it ends."""
 
     async def watch(self, pid: int) -> None:
         """Until cancelled. A thread's figures go with it, so they are read as it runs."""
@@ -36,16 +57,23 @@ class Clock:
         while True:
             await anyio.sleep(min(max((last - started) / 100, SHORTEST_PAUSE), LONGEST_PAUSE))
             seen, now = dict(_threads(str(pid))), time.monotonic()
-            is_ready = any(thread.is_ready for thread in seen.values())
-            self.asleep += 0 if is_ready or was_ready else now - last
+            ready = {tid: thread for tid, thread in seen.items() if thread.is_ready}
+            self.asleep += 0 if ready or was_ready else now - last
+            if seen and not ready.items() & self.threads.items():
+                self.watched = now - started
             self.threads |= seen
-            last, was_ready = now, is_ready
+            last, was_ready = now, bool(ready)
 
-    def own_time(self, wall: float) -> float:
-        waiting = sum(thread.waiting for thread in self.threads.values())
+    def read(self, done: Finished) -> Ran:
+        """Of a `clocked` command. Beyond what was watched, it is charged its CPU time."""
+        found, wall, threads = TIMES.search(done.output), done.seconds, self.threads.values()
+        spans = re.findall(r"(\d+)m([\d.]+)s", found[1].replace(",", ".")) if found else []
+        told = sum(60 * int(minutes) + float(seconds) for minutes, seconds in spans)
         # Threads that wait for each other's turn must not earn the command a discount.
-        least = self.asleep + sum(thread.running for thread in self.threads.values())
-        return min(wall, max(wall - waiting, least)) or wall
+        least = self.asleep + max(told, sum(thread.running for thread in threads))
+        span = self.watched if found and threads else wall
+        own = min(wall, max(span - sum(thread.waiting for thread in threads), least)) or wall
+        return Ran(own, wall, done.output[: found.start()] if found else done.output)
 
 
 def _threads(pid: str) -> Iterator[tuple[str, Thread]]:

@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from anyio import to_thread
 
 from shippies.errors import Rejected
 from shippies.measure import output
-from shippies.measure.clock import Clock
+from shippies.measure.clock import Clock, Ran, clocked
 from shippies.measure.pairs import LOOKS, Ratio, ratio_of
 from shippies.measure.proof import Benchmark, Measurement, Subject
 from shippies.plan.types import Tests
@@ -26,18 +26,6 @@ MOST_TOLD = 256 * 2**20
 
 Question = Callable[[Ratio, Ratio], bool | None]
 """Of the ratios by own time and by the wall clock. `None` asks for more pairs."""
-
-
-@dataclass(frozen=True)
-class Ran:
-    seconds: float
-    """Less the time that it waited for a processor."""
-    wall: float
-    output: str
-    told: bytes = b""
-    """What a probe of ours wrote."""
-
-
 Side = Callable[[float], Awaitable[Ran]]
 """One run, under a time limit."""
 
@@ -89,14 +77,18 @@ class Timer:
             # Opened first, so that the command cannot put a link or a pipe in its place.
             with (folder / "records").open("x+b") as records:
                 done = await workspace.run(
-                    benchmark.command, env=env | benchmark.env, timeout=limit, watch=clock.watch
+                    clocked(benchmark.command),
+                    env=env | benchmark.env,
+                    timeout=limit,
+                    watch=clock.watch,
                 )
                 told = records.read(MOST_TOLD)
+        ran = clock.read(done)
         if done.code != 0:
             how = "ran out of time" if done.code is None else f"exited with {done.code}"
-            raise Rejected(f"the benchmark {how}:\n{done.output[-OUTPUT_SHOWN:]}".strip())
-        printed = done.output.replace(str(folder), "").replace(str(workspace.root), "")
-        return Ran(clock.own_time(done.seconds), done.seconds, printed, told)
+            raise Rejected(f"the benchmark {how}:\n{ran.output[-OUTPUT_SHOWN:]}".strip())
+        printed = ran.output.replace(str(folder), "").replace(str(workspace.root), "")
+        return replace(ran, output=printed, told=told)
 
     async def compare(
         self,

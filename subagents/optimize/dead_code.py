@@ -86,7 +86,7 @@ def _place(path: str, data: bytes, offset: int) -> str:
 
 def _unused(tree: Tree, files: Sequence[str]) -> list[Removable]:
     """Vulture reads only the group's files, since another file's use shows in its words."""
-    from vulture import Vulture
+    from vulture import Vulture  # type: ignore[import-untyped]
 
     everything, vulture = contents(tree), Vulture()
     code = {path: parse(path, everything[path]) for path in files if path in everything}
