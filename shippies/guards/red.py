@@ -49,8 +49,9 @@ def more_than_tests(diff: Diff) -> Iterator[str]:
 
 def red_tests(before: Outcomes, now: Results) -> list[str]:
     """The new tests that fail. Where there are no ids, the command that has come to fail."""
-    if not now.per_test:
-        return sorted(now.having("failed") - Results(dict(before)).having("failed"))
+    earlier = Results(dict(before))
+    if not now.per_test and not earlier.per_test:
+        return sorted(now.having("failed") - earlier.having("failed"))
     return sorted(t for t in now.having("failed") if t not in before and not t.startswith(WHOLE))
 
 
@@ -84,7 +85,7 @@ def wrong_reason(failure: Outcome, task: str, tree: Tree) -> str:
             return ""
         if missing[1].partition(".")[0] not in ours:
             return f"{missing[1]} is neither installed nor a module that the task names."
-        return _misspelt(name, _members(package, tree), task)
+        return _misspelt(name, _members(package, tree))
     if missing := NO_MEMBER.search(text):
         name, module = (
             missing["name"] or missing["attribute"],
@@ -92,12 +93,12 @@ def wrong_reason(failure: Outcome, task: str, tree: Tree) -> str:
         )
         if module.partition(".")[0] in FOREIGN:
             return f"{module} has no {name}."
-        return "" if name.lower() in asked else _misspelt(name, _members(module, tree), task)
+        known = _members(module, tree).union(map("".join, CODE_WORD.findall(task)))
+        return "" if name.lower() in asked else _misspelt(name, known)
     return ""
 
 
-def _misspelt(name: str, existing: set[str], task: str) -> str:
-    known = existing | set(map("".join, CODE_WORD.findall(task)))
+def _misspelt(name: str, known: set[str]) -> str:
     near = get_close_matches(name, known - {name}, n=1, cutoff=0.85)
     return f"there is no {name}. Did you mean {near[0]!r}?" if near else ""
 

@@ -24,7 +24,8 @@ from subagents.soul import prompt
 
 NEW_CODE_TOKENS = 1024
 MOST_ADDITIONS = 8
-NOISE = re.compile(r"^(?:\s*\^+\s*|[_ ]{9,}.*|Hint: .*|.*importlib.*|.*_gcd_import.*|)\n", re.M)
+GIST = re.compile(r"^[>E] +(?!\+ )(\S.*)", re.M)
+"""The line of a test that failed and its error, as pytest marks them."""
 
 
 @dataclass(frozen=True)
@@ -106,6 +107,8 @@ class Samples:
                     objection = now
                 else:
                     desk.restore(kept)
+        if objection and not desk.edits:
+            raise Rejected("no rewrite of the suspects made a failing test pass.")
 
     def _block(self, path: str, line: int) -> Block:
         """Line 0 stands for the end of the file, where code was added."""
@@ -119,10 +122,14 @@ class Samples:
     async def _rewrite(self, block: Block, objection: Objection) -> None:
         failure = self.brief.evidence if objection.failing is None else objection.text
         code = fenced(block.code, language_of(block.path) or "")
-        request = f"This code from {block.path} may have a bug:\n{code}\nWrite it again, corrected."
-        parts = [*self._task, self._fitted(NOISE.sub("", failure)), request]
+        gist = "\n".join(dict.fromkeys(GIST.findall(failure))) or failure
+        parts = [
+            *(self._task if self.step.phase == "code" else self._task[1:]),
+            f"A test fails:\n{self._fitted(gist)}",
+            f"Correct this code from {block.path}:\n{code}",
+        ]
         place = f"rewrite {block.path}:{block.span.start + 1}"
-        reply = await self._ask(place, parts, tokens_in(block.code) * 2 + 256)
+        reply = await self._ask(place, parts, tokens_in(block.code) * 2 + 256, example=True)
         after = block.replaced(block.answer_in(reply), self.step.prompt)
         self.desk.change(self.desk.revised(block.path, after))
 
@@ -133,9 +140,11 @@ class Samples:
     def _fitted(self, text: str) -> str:
         return clipped(text, self.models.window(self.call.tier) // 2)
 
-    async def _ask(self, summary: str, parts: list[str], cap: int) -> str:
+    async def _ask(self, summary: str, parts: list[str], cap: int, *, example: bool = False) -> str:
+        shot = [("user", "samples-request"), ("assistant", "samples-reply")] if example else []
         messages = [
             {"role": "system", "content": prompt("samples"), "aside": self.brief.aside()},
+            *({"role": role, "content": prompt(name)} for role, name in shot),
             {"role": "user", "content": "\n\n".join(filter(None, parts))},
         ]
         reply = await self.models.ask(self.call, messages, cap=cap)

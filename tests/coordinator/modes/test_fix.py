@@ -1,0 +1,147 @@
+from tests.model_server import calls, error
+
+
+def checks(module, **assertions):
+    tests = (f"def test_{name}():\n    assert {claim}\n" for name, claim in assertions.items())
+    return "\n\n".join([f"from {module} import *\n", *tests])
+
+
+def sed(*changes):
+    return f"sed -i '{'; '.join(changes)}' $SHIPPIES_FILES"
+
+
+FEE = {
+    "yard/__init__.py": "",
+    "yard/fee.py": "def fee(tons):\n    return tons * 3\n",
+    "tests/test_fee.py": checks("yard.fee", fee="fee(2) == 8"),
+}
+TWO_IN_ONE_FILE = FEE | {
+    "yard/fee.py": "def fee(tons):\n    return tons * 3\n\n\n"
+    "def tax(due):\n    return due + 1\n\n\ndef sound():\n    return 1\n",
+    "tests/test_fee.py": checks("yard.fee", fee="fee(2) == 8", tax="tax(5) == 4", ok="sound()"),
+}
+MEND_FEE, MEND_TAX = r"s/\* 3/* 4/", "s/due + 1/due - 1/"
+
+
+def test_unrelated_failures_are_worked_apart_though_they_load_one_module(checkout, mode):
+    repo = checkout(
+        FEE
+        | {
+            "yard/__init__.py": "VERSION = 1\n",
+            "yard/berth.py": "def free(total, used):\n    return total + used\n",
+            "tests/test_berth.py": checks("yard.berth", free="free(5, 2) == 3"),
+        }
+    )
+    report = mode(repo, "fix", "--agent", sed(MEND_FEE, "s/total + used/total - used/"))
+    assert report["status"] == "SUCCESS"
+    assert [group["files"] for group in report["groups"]] == [["yard/berth.py"], ["yard/fee.py"]]
+    assert report["tests"]["suite_runs"] == 2
+
+
+def test_one_bug_may_need_two_directories_and_a_module_that_ran_only_on_import(checkout, mode):
+    repo = checkout(
+        FEE
+        | {
+            "rates/table.py": "BASE = 1\nRATE = BASE * 2\n",
+            "yard/fee.py": "from rates.table import RATE\n\n\n"
+            "def fee(tons):\n    return tons + RATE\n",
+            "dock/idle.py": "def idle():\n    return 0\n",
+        }
+    )
+    agent = "! grep -q idle <<< $SHIPPIES_FILES && " + sed("s/BASE = 1/BASE = 2/", "s/s + R/s * R/")
+    report = mode(repo, "fix", "--agent", agent)
+    assert report["status"] == "SUCCESS"
+    assert report["steps"][0]["files"] == ["rates/table.py", "yard/fee.py"]
+
+
+def test_each_attempt_builds_on_what_the_last_one_cured(checkout, mode):
+    broken = {"yard/fee.py": TWO_IN_ONE_FILE["yard/fee.py"].replace("sound():", "sound()")}
+    repo = checkout(TWO_IN_ONE_FILE | broken)
+    agent = f"""
+        if grep -q 'sound()$' yard/fee.py; then {sed("s/sound()$/sound():/")}
+        elif grep -q '[*] 3' yard/fee.py; then {sed(MEND_FEE)}
+        else {sed(MEND_TAX)}; fi"""
+    report = mode(repo, "fix", "--agent", agent)
+    assert (report["status"], report["tests"]["passed"]) == ("SUCCESS", 3)
+
+
+def test_the_best_state_is_delivered_and_what_is_left_is_named(checkout, mode):
+    repo = checkout(TWO_IN_ONE_FILE)
+    agent = f"""
+        if grep -q '[*] 3' yard/fee.py; then {sed(MEND_FEE)}
+        else {sed(MEND_TAX, "s/[*] 4/* 5/")}; fi"""
+    report = mode(repo, "fix", "--attempts", "2", "--agent", agent)
+    assert (report["status"], report["statuses"]) == ("REVIEW", {"fix": "partial"})
+    [finding] = report["findings"]
+    assert "test_tax" in finding["message"]
+    assert "test_tax" in report["steps"][0]["reason"]
+    repo("apply", "--accept-review")
+    assert repo.read("yard/fee.py") == TWO_IN_ONE_FILE["yard/fee.py"].replace("* 3", "* 4")
+
+
+def test_a_change_that_cures_nothing_is_not_delivered(checkout, mode):
+    report = mode(checkout(FEE), "fix", "--attempts", "1", "--agent", sed(r"s/\* 3/* 5/"))
+    assert (report["status"], report["steps"][0]["files"]) == ("REVIEW", [])
+    assert "test_fee" in report["steps"][0]["reason"]
+
+
+def test_a_suite_with_only_an_exit_code_gets_every_file(checkout, mode):
+    repo = checkout({"rate.txt": "3\n", "tests/check.sh": "grep -q 4 rate.txt\n"})
+    agent = "grep -q rate.txt <<< $SHIPPIES_FILES && echo 4 > rate.txt"
+    report = mode(repo, "fix", "--tests", "sh tests/check.sh", "--agent", agent)
+    assert (report["status"], report["steps"][0]["files"]) == ("SUCCESS", ["rate.txt"])
+
+
+def test_a_test_that_fails_only_after_another_is_judged_by_the_whole_suite(checkout, mode):
+    repo = checkout(
+        {
+            "yard/log.py": "def add(item, items=[]):\n    items += [item]\n    return items\n",
+            "tests/test_a.py": checks("yard.log", first="add(1) == [1]"),
+            "tests/test_b.py": checks("yard.log", second="add(2) == [2]"),
+        }
+    )
+    agent = sed(r"s/items += .item./items = [*items, item]/")
+    assert mode(repo, "fix", "--agent", agent)["status"] == "SUCCESS"
+
+
+def test_with_no_failure_it_says_so_after_one_run_of_the_suite(checkout):
+    repo = checkout(FEE | {"yard/fee.py": "def fee(tons):\n    return tons * 4\n"})
+    done = repo("fix", "--agent", "false")
+    assert done.returncode == 0
+    assert "nothing to fix" in done.stdout
+    assert "1 run of the whole suite" in done.stdout
+
+
+def test_a_repository_with_no_tests_is_an_error(checkout, mode):
+    report = mode(checkout({"yard/fee.py": FEE["yard/fee.py"]}), "fix", "--agent", "true")
+    assert report["status"] == "ERROR"
+    assert "no tests" in report["error"]
+
+
+def test_a_resumed_fix_keeps_its_causes_and_shows_the_failure(checkout, mode, model):
+    edit = {"path": "yard/fee.py", "find": "* 3", "replace": "* 4", "done": True}
+    server, repo = model([calls(("edit", edit))]), checkout(FEE)
+    assert mode(repo, "fix", "--max-tokens", "1")["statuses"] == {"fix": "blocked"}
+    report = mode(repo, "resume", "--max-tokens", "100000")
+    assert (report["status"], report["tests"]["suite_runs"]) == ("SUCCESS", 2)
+    [request] = server.requests
+    assert "assert 6 == 8" in request.text
+    assert "tons * 3" in request.text
+
+
+def test_a_model_with_no_tools_gets_one_suspect_at_a_time(checkout, mode, model):
+    replies = {
+        "def fee": ["def fee(tons):\n    rate = 4\n\n\n    return tons * rate"],
+        "def tax": ["def tax(due):\n    return due * 9", "def tax(due):\n    return due - 1"],
+    }
+
+    def script(request):
+        if request.tools:
+            return error(400, "This model does not support tools")
+        [name] = [name for name in replies if name in request.last]
+        return f"```python\n{replies[name].pop(0) if replies[name] else 'pass'}\n```"
+
+    model(script)
+    repo = checkout(TWO_IN_ONE_FILE)
+    assert mode(repo, "fix", "--apply")["status"] == "SUCCESS"
+    assert "due - 1" in repo.read("yard/fee.py")
