@@ -1,5 +1,6 @@
 """YAML as plain data that remembers its lines. Every scalar stays the text that was typed."""
 
+import re
 from typing import Any
 
 from ruamel.yaml import YAML
@@ -10,6 +11,8 @@ from shippies.errors import Refused
 
 MAX_VALUES = 200_000
 MAX_DEPTH = 50
+TAG = re.compile(r"!(?!!str\s)")
+COMMENT = re.compile(r": +#\w")
 
 Key = tuple[str | int, ...]
 
@@ -19,6 +22,7 @@ class Document:
         self.name = name
         self._lines: dict[Key, int] = {(): 1}
         self._values = 0
+        self._text = text
         try:
             root = YAML(typ="base", pure=True).compose(text)
         except MarkedYAMLError as error:
@@ -60,7 +64,16 @@ class Document:
 
     def _child(self, at: Node, value: Node, key: Key) -> Any:
         self._lines[key] = at.start_mark.line + 1
+        if isinstance(value, ScalarNode) and self._loses_text(at, value):
+            raise self.refuse(key, "put text that starts with '!', '&' or '#' in quotes.")
         return self._plain(value, key)
+
+    def _loses_text(self, at: Node, value: ScalarNode) -> bool:
+        """YAML takes the start of `!done`, `&mut x` or `#fff` for a tag, an anchor or a comment."""
+        if value.anchor:
+            return f"*{value.anchor}" not in self._text
+        is_comment = not value.value and COMMENT.match(self._text, at.end_mark.index)
+        return bool(is_comment or TAG.match(self._text, value.start_mark.index))
 
     def _pairs(self, node: Node, key: Key, depth: int) -> dict[str, tuple[Node, Node]]:
         """A mapping's keys and values, with those that `<<` merges in."""

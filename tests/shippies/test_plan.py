@@ -26,6 +26,10 @@ EDIT = "steps:\n  - type: edit\n    file: a.py\n    find: x\n    replace: y\n"
         (EDIT.replace("    find: x\n", ""), "plan.yaml:2: this step needs 'find'"),
         (EDIT.replace("find: x", "find: [x]"), "plan.yaml:4: 'find' takes text, not a list. Put"),
         (EDIT.replace("find: x", "find:"), "plan.yaml:4: 'find' cannot be empty"),
+        *(
+            (EDIT.replace(": y", f": {text}"), "plan.yaml:5: put text that starts with '!'")
+            for text in ("!done", "&mut x", "#fff")
+        ),
         (EDIT.replace("    find", "\tfind"), "plan.yaml:4: not valid YAML: a tab"),
         (EDIT.replace("a.py", "b/../../a.py"), "plan.yaml:3: 'b/../../a.py' is outside"),
         (EDIT.replace("a.py", "sub/.GIT/config"), "plan.yaml:3: 'sub/.GIT/config' is inside .git"),
