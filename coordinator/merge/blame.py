@@ -18,7 +18,7 @@ from shippies.scope import directory
 
 SAMPLE = 40
 """How many failing tests are followed at once. The next gate shows whether others still fail."""
-HINTS = 2
+HINTS, DEPENDANTS = 2, 8
 WHOLE_TRIALS, NARROW_TRIALS = 30, 300
 """Past these, what is still in doubt is held back."""
 
@@ -47,12 +47,20 @@ class Blame:
                 await self.gate.runs.repeat(tree, None, "gate", untrusted=self.untrusted)
             failing = await self._failing(choice, None) - self.gate.runs.flaky(tree.commit)
         choice, failing = await self._with_guesses(choice, only, failing)
+        broken, found = failing, []
         while failing:
             test = min(failing, key=lambda test: (not is_real(test), test))
             guilty = await self._guilty(choice, test, only)
+            guilty = await self._or_a_dependant(choice, guilty, test, only)
+            found.append(guilty)
             after = choice.holding(guilty)
             left = failing & await self._failing(after, only) - {test}
             choice, failing = choice.holding(guilty, self._reason(test, failing - left)), left
+        # A part may have clashed only with one that was then held back for another test.
+        for part in (part for guilty in found[:-1] for part in guilty):
+            held = {name: why for name, why in choice.held.items() if name != part}
+            if not broken & await self._failing(replace(choice, held=held), only):
+                choice = replace(choice, held=held)
         return choice
 
     def _sample(self) -> list[str]:
@@ -118,6 +126,19 @@ class Blame:
                 held.remove(step)
                 held += await culprits(groups, partial(fails, besides=tuple(held)))
         return held
+
+    async def _or_a_dependant(
+        self, choice: Choice, guilty: list[str], test: str, only: Only
+    ) -> list[str]:
+        """Holding a step back also drops those that build on it, and the fault may be theirs."""
+        before = (await self.assembler.assemble(choice)).delivered
+        after = (await self.assembler.assemble(choice.holding(guilty))).delivered
+        left = {part.id for part in after}.union(guilty)
+        dropped = [part.id for part in before if part.id not in left and part.step not in left]
+        for part in dropped[::-1][:DEPENDANTS]:
+            if test not in await self._failing(choice.holding([part]), only):
+                return [part]
+        return guilty
 
     async def _failing(self, choice: Choice, only: Only) -> set[str]:
         """Which of the red tests fail on this choice."""

@@ -1,5 +1,6 @@
 """What a test that did not pass means, given what the base did. Pure decisions."""
 
+from collections.abc import Collection
 from typing import Literal
 
 from shippies.results import WHOLE, Outcome, Results
@@ -29,6 +30,11 @@ def passed(results: Results, test: str) -> bool:
 def cleared(results: Results, test: str) -> bool:
     """Beside per-test results, a command as a whole has an outcome only if it fails."""
     return passed(results, test) or (not is_real(test) and test not in results.outcomes)
+
+
+def is_among(test: str, ids: Collection[str]) -> bool:
+    """As for pytest, the id of a file, a class or a function stands for all the tests in it."""
+    return any(test == name or test.startswith((f"{name}::", f"{name}[")) for name in ids)
 
 
 def not_passing(results: Results) -> dict[str, Outcome]:

@@ -8,13 +8,23 @@ import anyio
 from shippies import dependencies
 from shippies.errors import Unavailable
 from shippies.gate.candidate import Candidate
-from shippies.gate.compare import Meaning, crashed, is_real, look_up, meaning, not_passing, passed
+from shippies.gate.compare import (
+    Meaning,
+    crashed,
+    is_among,
+    is_real,
+    look_up,
+    meaning,
+    not_passing,
+    passed,
+)
 from shippies.gate.news import Tested
 from shippies.gate.runs import Runs
 from shippies.guards.untested import untested
 from shippies.plan.types import Tests
 from shippies.results import Outcome, Results
 from shippies.suite import Suite
+from shippies.suite.run import Elsewhere
 from shippies.tree import Finding
 from shippies.workspace import Workspaces
 
@@ -40,10 +50,15 @@ class Judgement:
 
 class Gate:
     def __init__(
-        self, base: str, tests: Tests, workspaces: Workspaces, announce: Callable[[Tested], None]
+        self,
+        base: str,
+        tests: Tests,
+        workspaces: Workspaces,
+        announce: Callable[[Tested], None],
+        elsewhere: Elsewhere | None = None,
     ) -> None:
         self.base, self.tests, self.store = Candidate(base), tests, workspaces.store
-        self.suite = Suite(tests, workspaces)
+        self.suite = Suite(tests, workspaces, elsewhere)
         self.runs = Runs(self.suite, announce)
         self._listing: Results | None = None
         self._listing_lock = anyio.Lock()
@@ -76,7 +91,9 @@ class Gate:
         if red := {test: suspects[test] for test, m in meanings.items() if m == "regression"}:
             return Judgement(now, red)
 
-        if not now.having("passed"):
+        # New tests, and those known to have been skipped, say nothing for the base.
+        old = {t for t, was in origins.items() if known.outcomes[was].status != "skipped"}
+        if now.having("passed").isdisjoint(old if known.outcomes else now.outcomes):
             await self.whole_base()
         gone = await self._gone(tree, now, known)
         if red := dict.fromkeys(await self._lost(tree, now, gone), GONE):
@@ -87,7 +104,7 @@ class Gate:
         kinds: dict[str, str] = {
             test: kind
             for test, kind in meanings.items()
-            if kind != "fine" and not (kind == "old-failure" and test in accepted)
+            if kind != "fine" and not (kind == "old-failure" and is_among(test, accepted))
         }
         for kind, tests in (("needs-network", offline), ("flaky", flaky), ("test-gone", gone)):
             kinds |= dict.fromkeys(tests, kind)

@@ -176,3 +176,40 @@ def test_attempts_that_are_green_only_together_are_delivered(checkout):
     }
 
     assert repo.run([task])["status"] == "SUCCESS"
+
+
+def test_a_new_test_does_not_excuse_a_base_that_proves_nothing(checkout):
+    test = "import pytest\n\n\ndef test_fee():\n    pytest.skip('later')\n"
+    new = {"type": "create", "file": "tests/test_new.py", "content": FEE["tests/test_fee.py"]}
+
+    assert checkout(FEE | {"tests/test_fee.py": test}).run([new])["status"] == "ERROR"
+
+
+def test_a_known_failure_may_name_a_file_or_a_function_with_parameters(checkout):
+    test = "import pytest\n\n\n@pytest.mark.parametrize('n', [0])\ndef test_n(n):\n    assert n\n"
+    repo = checkout(FEE | {f"tests/test_{name}.py": test for name in "abc"})
+    known = ["tests/test_a.py", "tests/test_b.py::test_n", "tests/test_c.py::test"]
+
+    [finding] = repo.run([GOOD], tests={"known_failures": known})["findings"]
+
+    assert finding["message"].startswith("tests/test_c.py::test_n[0] fails")
+
+
+def test_a_step_is_not_blamed_for_one_that_builds_on_it(checkout):
+    repo = checkout(FEE)
+    define = edit("define", "yard/fee.py", "def fee", "def price")
+    call = edit("call", "tests/test_fee.py", "import fee", "import price as fee", needs=["define"])
+
+    report = repo.run([define, call, BAD | {"needs": ["define"]}])
+
+    assert report["statuses"] == {"define": "done", "call": "done", "bad": "failed"}
+
+
+def test_a_step_that_clashes_only_with_a_held_one_is_delivered(checkout):
+    test = "import a, b\n\n\ndef test_a_sum():\n    assert a.N + b.N < 8\n"
+    test += "\n\ndef test_b_small():\n    assert a.N < 5\n"
+    repo = checkout({"a.py": "N = 1\n", "b.py": "N = 1\n", "tests/test_n.py": test})
+
+    report = repo.run([edit("first", "a.py", "1", "5"), edit("second", "b.py", "1", "5")])
+
+    assert report["statuses"] == {"first": "failed", "second": "done"}
