@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 import msgspec
 
+from coordinator.encoding import to_json
 from coordinator.journal import Run
 from coordinator.journal.events import Event
 
@@ -23,7 +24,7 @@ def logging_to(run: Run) -> Iterator[None]:
                 processors.add_log_level,
                 processors.TimeStamper("iso"),
                 processors.format_exc_info,
-                processors.JSONRenderer(lambda line, **_: msgspec.json.encode(line)),
+                processors.JSONRenderer(lambda line, **_: to_json(line).encode()),
             ],
             run=run.id,
         )

@@ -9,8 +9,8 @@ import anyio
 
 from coordinator.parts import Part
 from coordinator.project import Project
-from shippies.checkout import ignored_files
-from shippies.errors import Rejected
+from shippies.checkout import ignored_files, in_other_repository
+from shippies.errors import Absent, Rejected
 from shippies.plan.types import Command, Create, Delete, Edit, Mechanical, Plan, Rename, Rewrite
 from shippies.scope import directory
 from shippies.tree import Change, Edits, Tree
@@ -42,18 +42,29 @@ class Mechanic:
         """The step's formatted change, or `Rejected`. `only` narrows a rewrite to some files."""
         from shippies.syntax import broken
 
-        change = await self._unformatted(step, start, guess, only)
+        try:
+            change = await self._unformatted(step, start, guess, only)
+        except Absent:
+            if step.optional:
+                return Change({})
+            raise
         edits = change.edits
         if self.plan.format:
             edits = await self._shell(self.plan.format, start, edits)
         edits = start.tree.real(edits)
-        if taken := ignored_files(self.project.root, [p for p in edits if p not in start.tree]):
-            raise Rejected(f"{taken[0]} exists already, as a file that git ignores.")
+        self._require_room([path for path in edits if path not in start.tree])
         # These two check their own syntax, and a second parse is slow.
         vouched = isinstance(step, Rewrite | Rename) and not self.plan.format
         if not vouched and (fault := broken(start.tree, edits)):
             raise Rejected(fault)
         return replace(change, edits=edits)
+
+    def _require_room(self, new: Sequence[str]) -> None:
+        """The checkout holds more than any tree of ours does."""
+        if taken := ignored_files(self.project.root, new):
+            raise Rejected(f"{taken[0]} exists already, as a file that git ignores.")
+        if foreign := [path for path in new if in_other_repository(self.project.root, path)]:
+            raise Rejected(f"{foreign[0]} is in a submodule or another repository. Run there.")
 
     async def _unformatted(
         self, step: Mechanical, start: Input, guess: bool, only: Sequence[str] | None

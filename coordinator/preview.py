@@ -10,6 +10,7 @@ from coordinator.mechanical import Input, Mechanic, split
 from coordinator.parts import Group, Part, StepStatus, step_status, unmet_need
 from coordinator.project import Project
 from coordinator.schedule.order import waits
+from coordinator.strays import stray_paths
 from coordinator.verdict import reason_of
 from shippies.checkout import working_tree
 from shippies.errors import Rejected
@@ -25,7 +26,7 @@ class StepPreview(Struct, frozen=True):
     summary: str
     after: tuple[str, ...]
     status: StepStatus
-    """For a task, `done` means only that it has files to hand out."""
+    """For a task, `done` means only that it has files to hand out, and after one, "maybe"."""
     reason: str
     groups: tuple[Group, ...]
 
@@ -47,6 +48,7 @@ async def preview(project: Project, plan: Plan, base: Tree | None = None) -> Pre
     statuses: dict[str, StepStatus] = {}
     steps: list[StepPreview] = []
     findings: list[Finding] = []
+    unseen: set[str] = set()  # The tasks, and the steps that wait for one.
     for step in plan.steps:
         if blocked := unmet_need(step, statuses):
             parts = [Part(step.id, "", "blocked", blocked)]
@@ -63,12 +65,18 @@ async def preview(project: Project, plan: Plan, base: Tree | None = None) -> Pre
                 findings += change.findings
             except Rejected as rejection:
                 parts = [Part(step.id, "", "failed", str(rejection))]
-        status = statuses[step.id] = step_status(step, parts)
+        status, late = step_status(step, parts), not unseen.isdisjoint(order[step.id])
         groups = tuple(Group(step.id, part.name, part.files) for part in parts if part.files)
         reason = reason_of(status, parts)
+        if late and status == "failed":
+            status, reason = "done", f"it waits for a task, without whose work it fails: {reason}"
+        if late or isinstance(step, Task):
+            unseen.add(step.id)
+        statuses[step.id] = status
         steps.append(
             StepPreview(step.id, step.kind, describe(step), order[step.id], status, reason, groups)
         )
+    findings += stray_paths(plan.steps, statuses, base, tree.edits)
     return Preview(tuple(steps), tuple(findings), _diff(base, tree.edits))
 
 

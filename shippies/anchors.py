@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 from itertools import pairwise
 
-from shippies.errors import Rejected
+from shippies.errors import Absent, Rejected
 from shippies.source import indent_at, indent_unit, line_at, line_end, line_start, newline_at
 
 SHOWN = 20
@@ -23,7 +23,7 @@ def replace_anchor(path: str, text: str, find: str, replace: str) -> str:
         find, replace = _without_shared_blank_lines(find, replace)
         matches = list(_matches(text, _loose(find)))
     if not matches:
-        raise Rejected(_missing(path, text, find))
+        raise Absent(_missing(path, text, find))
     if len(matches) > 1:
         raise Rejected(_ambiguous(path, text, matches))
     return _replaced(text, *matches[0], find, replace)

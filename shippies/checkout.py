@@ -8,7 +8,7 @@ from pathlib import Path
 
 from shippies.errors import Refused, Unavailable
 from shippies.git import Git
-from shippies.scope import directory
+from shippies.scope import directory, lineage
 from shippies.tree import EXECUTABLE, LINK, REGULAR, Tree
 
 
@@ -42,6 +42,10 @@ def ignored_files(root: Path, paths: Sequence[str]) -> list[str]:
     present = [path for path in paths if mode_of(root / path)]
     listing = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--")
     return Git(root).fields(*listing, *present) if present else []
+
+
+def in_other_repository(root: Path, path: str) -> bool:
+    return any(os.path.exists(root / above / ".git") for above in lineage(path) if above != ".")
 
 
 def working_tree(root: Path) -> Tree:

@@ -12,6 +12,10 @@ class Rejected(Exception):
     """A change cannot be made or kept. Its step fails, or its editor is told and tries again."""
 
 
+class Absent(Rejected):
+    """What a step names is not there. For an `optional` step that is no failure."""
+
+
 class Unavailable(Exception):
     """The surroundings failed, so no verdict can be reached."""
 

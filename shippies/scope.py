@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 
 from shippies.tree import LINK, Tree
 
@@ -20,6 +20,15 @@ def lineage(path: str) -> Iterator[str]:
         yield path
         path = directory(path)
     yield "."
+
+
+def folders_of(paths: Collection[str]) -> set[str]:
+    """Every folder that holds one of `paths`, at any depth."""
+    found, level = {"."}, {path.rpartition("/")[0] or "." for path in paths}
+    while level := level - found:
+        found |= level
+        level = set(map(directory, level))
+    return found
 
 
 def matcher(patterns: Sequence[str]) -> Callable[[str], bool]:

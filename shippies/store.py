@@ -48,6 +48,7 @@ class Store:
                 self._create()
 
     def _create(self) -> None:
+        (self.folder / ".gitignore").write_text("*\n")  # A home may be inside a checkout.
         self.git("init", "--quiet", "--bare", "--template=")
         self.git("config", "core.compression", "1")
         (self.folder / "git/info").mkdir(exist_ok=True)

@@ -1,5 +1,6 @@
 """The `shippies-coord` command. Each command imports what it needs when it is called."""
 
+import io
 import os
 import signal
 import sys
@@ -20,6 +21,7 @@ from coordinator.cli import (
     running,
     symbol,
     ui,
+    worker,
 )
 from shippies.errors import Refused, Unavailable, first
 
@@ -46,6 +48,7 @@ for command in (
     history.diff,
     history.clean,
     ui.ui,
+    worker.worker,
     plan.plan,
     doctor.doctor,
     check.schema,
@@ -91,10 +94,24 @@ def main() -> None:
         if signal.getsignal(ending) != signal.SIG_IGN:
             signal.signal(ending, lambda *_: signal.raise_signal(signal.SIGINT))
     signal.signal(signal.SIGINT, signal.default_int_handler)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A file name need not be UTF-8.
     try:
-        app()
+        app(_in_place(sys.argv[1:]))
     except Exception as error:
         sys.exit(_explained(error))
+
+
+def _in_place(words: list[str]) -> list[str]:
+    """`-C DIR` and `--json` may stand on either side of the command's name."""
+    end = words.index("--") if "--" in words else len(words)
+    front = words[:end]
+    if "-C" in front[:-1]:
+        at = front.index("-C")
+        front = [*front[at : at + 2], *front[:at], *front[at + 2 :]]
+    if "--json" in front[: 3 if front[:1] == ["-C"] else 1]:
+        front.append(front.pop(front.index("--json")))
+    return [*front, *words[end:]]
 
 
 def _explained(error: BaseException) -> int:

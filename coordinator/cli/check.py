@@ -57,5 +57,7 @@ def _render(preview: Preview) -> str:
             verb = "hands out" if step.type == "task" else "changes"
             lines += indented(f"{verb} {count(files, 'file')}{where}", 4)
         if step.reason:
-            lines += indented(f"{step.status}: {step.reason}", 4)
+            lines += indented(
+                f"{'unknown' if step.status == 'done' else step.status}: {step.reason}", 4
+            )
     return "\n".join([*lines, *findings(preview.findings)])

@@ -35,9 +35,9 @@ def project(*, sandbox: bool = True) -> Project:
 
 
 def as_json(value: object) -> str:
-    import msgspec
+    from coordinator.encoding import to_json
 
-    return msgspec.json.format(msgspec.json.encode(value)).decode()
+    return to_json(value, indent=2)
 
 
 def show(value: T, json: bool, render: Callable[[T], str]) -> None:

@@ -74,6 +74,7 @@ def diff(
     project = context.project()
     stored, store = project.journal.open(run), project.store
     verdict, parts = stored.state.verdict, stored.state.current_parts
+    options = () if sys.stdout.isatty() else ("--binary",)  # So that `git apply` takes it.
     if group:
         chosen = [part for part in parts if group in (part.id, part.step)]
         if not chosen:
@@ -81,15 +82,15 @@ def diff(
             raise Refused(f"Run {stored.id} has no step or group {group!r}.{hint}")
         patches = {
             "diff": b"".join(
-                store.diff(p.parent, p.commit, "--", *p.files) for p in chosen if p.files
+                store.diff(p.parent, p.commit, *options, "--", *p.files) for p in chosen if p.files
             )
         }
     elif verdict is None:
         raise Refused(f"Run {stored.id} has no verdict yet. Name a finished group with --group.")
     else:
-        patches = {"held": store.diff(verdict.commit, verdict.with_held)}
+        patches = {"held": store.diff(verdict.commit, verdict.with_held, *options)}
         if not held:
-            patches = {"diff": store.diff(stored.state.base, verdict.commit), **patches}
+            patches = {"diff": store.diff(stored.state.base, verdict.commit, *options), **patches}
     if json:
         print(
             context.as_json({name: data.decode(errors="replace") for name, data in patches.items()})

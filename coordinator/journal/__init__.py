@@ -1,6 +1,7 @@
 """The journal: one append-only SQLite table of the events of every run of a checkout."""
 
 import fcntl
+import json
 import os
 import secrets
 import shutil
@@ -12,8 +13,10 @@ from pathlib import Path
 
 import msgspec
 
-from coordinator.journal.events import Created, Event
+from coordinator.encoding import to_json
+from coordinator.journal.events import Created, Event, Judged, Worked
 from coordinator.journal.state import State
+from coordinator.parts import Part
 from shippies.errors import Refused, did_you_mean
 from shippies.plan.types import Plan
 
@@ -31,7 +34,10 @@ PRAGMA user_version = {FORMAT};
 Row = tuple[int, float, Event]
 """An event, after its place in the journal and its time."""
 
-_decode = msgspec.json.Decoder(Event).decode
+
+def _decode(data: str) -> Event:
+    event: Event = msgspec.convert(json.loads(data), Event, str_keys=True)
+    return event
 
 
 class Journal:
@@ -71,7 +77,7 @@ class Journal:
         return Run(self, found[0])
 
     def append(self, run: str, event: Event) -> None:
-        row = (run, time.time(), type(event).__name__, msgspec.json.encode(event).decode())
+        row = (run, time.time(), type(event).__name__, to_json(event))
         self._db.execute("INSERT INTO events (run, time, type, data) VALUES (?, ?, ?, ?)", row)
 
     def read(self, run: str, after: int = 0) -> list[Row]:
@@ -82,10 +88,12 @@ class Journal:
         query = "SELECT data FROM events WHERE run = ? AND seq = ?"
         return next((_decode(data) for (data,) in self._db.execute(query, (run, seq))), None)
 
-    def latest(self, kind: type[Event]) -> list[Event]:
-        """Each run's last event of a kind, oldest run first."""
-        query = "SELECT data, max(seq) FROM events WHERE type = ? GROUP BY run ORDER BY 2"
-        return [_decode(data) for data, _ in self._db.execute(query, (kind.__name__,))]
+    def parts(self) -> Iterator[Part]:
+        """Those of every run, as worked and then as judged, oldest first."""
+        query = "SELECT data FROM events WHERE type IN ('Worked', 'Judged') ORDER BY seq"
+        for event in [_decode(data) for (data,) in self._db.execute(query)]:
+            assert isinstance(event, Worked | Judged)
+            yield from event.parts if isinstance(event, Worked) else event.verdict.parts
 
     def forget(self, run: "Run") -> None:
         self._db.execute("DELETE FROM events WHERE run = ?", (run.id,))

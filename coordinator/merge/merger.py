@@ -8,6 +8,7 @@ from coordinator.merge.assembly import Assembler, Assembly, Choice
 from coordinator.merge.blame import Blame
 from coordinator.merge.changes import Changes
 from coordinator.parts import Part
+from coordinator.strays import stray_paths
 from coordinator.verdict import Counts, StepVerdict, Verdict, reason_of, status_of
 from shippies.gate.compare import passed
 from shippies.gate.judge import Gate, Judgement
@@ -72,6 +73,10 @@ class Merger:
             steps.append(StepVerdict(step, status, tuple(sorted(edits)), reason, commit))
         kept = (part for part in assembly.parts if part.status in ("done", "idle"))
         findings = (*(finding for part in kept for finding in part.findings), *judgement.findings)
+        made = (path for part in assembly.parts for path in part.files)
+        findings += tuple(
+            stray_paths(self.state.plan.steps, assembly.statuses, self.changes.base_tree, made)
+        )
         results = judgement.results
         counts = [len(results.having(status)) for status in ("passed", "failed", "skipped")]
         return Verdict(

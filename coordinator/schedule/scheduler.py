@@ -10,8 +10,9 @@ import anyio
 import msgspec
 from msgspec.structs import replace
 
+from coordinator.encoding import to_json
 from coordinator.journal import Run
-from coordinator.journal.events import Began, Expanded, Judged, Worked
+from coordinator.journal.events import Began, Expanded, Worked
 from coordinator.mechanical import Mechanic
 from coordinator.merge.changes import Changes
 from coordinator.parts import Group, Part, StepStatus, step_status, unmet_need
@@ -42,7 +43,7 @@ class Scheduler:
         self.groups: dict[str, Group] = {}
         self.seen: dict[str, list[Part]] = {}
         """The parts that each step starts from."""
-        self.accepted = {} if self.state.options.fresh else _accepted(run)
+        self.accepted = _accepted(run) if worker and not self.state.options.fresh else {}
 
     async def work(self) -> None:
         for step in self.steps.values():
@@ -186,7 +187,7 @@ class Scheduler:
         facts = (replace(job.step, id="", needs=()), self.state.plan.format, job.comment, files)
         # A proof rests on the benchmark and all that it runs, not on the group's files alone.
         measured = job.commit.encode() if isinstance(job.step, Optimize) else b""
-        return hashlib.sha256(msgspec.msgpack.encode(facts) + measured).hexdigest()
+        return hashlib.sha256(to_json(facts).encode() + measured).hexdigest()
 
     async def _unless_stopped(self, job: Job) -> GroupResult:
         assert self.worker
@@ -206,7 +207,7 @@ class Scheduler:
 
 
 def _accepted(run: Run) -> dict[str, Part]:
-    """The tasks' changes that earlier runs delivered, unless a later run turned them down."""
-    verdicts = [event.verdict for event in run.journal.latest(Judged) if isinstance(event, Judged)]
-    latest = {part.key: part for verdict in verdicts for part in verdict.parts if part.key}
+    """The tasks' changes that earlier runs accepted, unless they were later turned down."""
+    tried = (part for part in run.journal.parts() if part.status not in ("stopped", "blocked"))
+    latest = {part.key: part for part in tried if part.key}
     return {key: part for key, part in latest.items() if part.status == "done" and part.finished}

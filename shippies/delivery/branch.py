@@ -1,8 +1,9 @@
 """Commit a change on a new branch, on top of HEAD and without the user's uncommitted work."""
 
-from collections.abc import Iterator, Sequence
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -18,6 +19,7 @@ SUBMODULE = "160000"
 class Commit:
     message: str
     edits: Edits
+    moves: Mapping[str, str] = field(default_factory=dict)
 
 
 class Head:
@@ -43,12 +45,13 @@ class Head:
         moved = []
         for commit in commits:
             theirs, ours = base.files(commit.edits), head.files(commit.edits)
+            private = _moved(commit, {p: f for p, f in theirs.items() if f and not ours[p]})
             edits = {
                 path: file
                 if ours[path] == theirs[path]
                 else self._merged(path, ours[path], theirs[path], file)
                 for path, file in commit.edits.items()
-                if ours[path] or not theirs[path]
+                if ours[path] or not (theirs[path] or path in private)
             }
             if edits := dict(head.real(edits)):
                 moved.append(Commit(commit.message, edits))
@@ -95,8 +98,16 @@ class Head:
                     file.write(files / path)
             git("read-tree", commit)
             update = ("update-index", "--add", "--remove", "--replace", *options, "-z", "--stdin")
-            git(*update, stdin=nul_separated(sorted(edits, key=lambda path: bool(edits[path]))))
+            paths = nul_separated(sorted(edits, key=lambda path: bool(edits[path])))
+            git(*self._filters(), *update, stdin=paths)
             yield git
+
+    def _filters(self) -> Iterator[str]:
+        """Options that start the user's filters in the checkout, where their scripts are."""
+        query = ("config", "-z", "--get-regexp", r"^filter\..*\.(clean|process)$", ".")
+        for entry in self.git.fields(*query, ok=(0, 1)):
+            name, _, command = entry.partition("\n")
+            yield from ("-c", f"{name}=cd {shlex.quote(str(self.git.folder))} && {command}")
 
     def _merged(self, path: str, head: File | None, base: File | None, new: File | None) -> File:
         if head and base and new:
@@ -112,3 +123,10 @@ class Head:
             f"The change to {path} cannot be told apart from your own uncommitted work there. "
             "Commit that work first, or apply to the working tree."
         )
+
+
+def _moved(commit: Commit, untracked: Mapping[str, File]) -> set[str]:
+    """Where the commit puts these files of the user's."""
+    gone = {file.data for path, file in untracked.items() if commit.edits[path] is None} - {b""}
+    same = {path for path, file in commit.edits.items() if file and file.data in gone}
+    return same | {commit.moves[path] for path in untracked if path in commit.moves}

@@ -4,7 +4,7 @@ import os
 import posixpath
 
 from shippies.anchors import replace_anchor
-from shippies.errors import Rejected, did_you_mean
+from shippies.errors import Absent, Rejected, did_you_mean
 from shippies.plan.types import Create, Delete, Edit
 from shippies.scope import directory, lineage
 from shippies.source import Source
@@ -23,13 +23,16 @@ def edit(step: Edit, tree: Tree) -> Change:
 
 def create(step: Create, tree: Tree) -> Change:
     path = _in_real_folder(tree, step.file)
+    data = Source(path, "").encode(step.content)
+    if step.optional and path in tree and tree.read(path) == data:
+        return Change({})
     if path in tree:
         raise Rejected(f"{step.file}: already exists, and `create` never overwrites. Use `edit`.")
     if _is_directory(tree, path):
         raise Rejected(f"{step.file}: is a directory. Name a file in it.")
     if blocker := next((above for above in lineage(path) if above in tree), None):
         raise Rejected(f"{step.file}: cannot be created, because {blocker} is a file.")
-    return Change({path: File(Source(path, "").encode(step.content))})
+    return Change({path: File(data)})
 
 
 def delete(step: Delete, tree: Tree) -> Change:
@@ -82,4 +85,5 @@ def _require_file(tree: Tree, path: str) -> None:
         raise Rejected(f"{path}: is a directory. Name a file in it.")
     name = posixpath.basename(path)
     near = [p for p in tree.paths if directory(p) == directory(path) or p.endswith(f"/{name}")]
-    raise Rejected(f"{path}: no such file, or git ignores it.{did_you_mean(path, near)}")
+    hint = did_you_mean(path, near)
+    raise Absent(f"{path}: no such file, or git ignores it, or it is in a submodule.{hint}")

@@ -4,8 +4,8 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from shippies.scope import lineage
-from shippies.workspace.survey import Original, Survey, folders_of
+from shippies.scope import folders_of, lineage
+from shippies.workspace.survey import Original, Survey
 
 PACKAGES = ".shippies/node_modules"
 """Where in a `node_modules` made of links the real one is."""

@@ -18,7 +18,7 @@ from pathlib import Path
 
 import msgspec
 
-from shippies.workspace.survey import folders_of
+from shippies.scope import folders_of
 
 WEEK = 7 * 24 * 3600
 Record = dict[bytes, tuple[int, int]]

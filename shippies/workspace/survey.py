@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from shippies.scope import directory
+from shippies.scope import directory, folders_of
 
 MAX_FILES, MAX_BYTES = 5000, 256 * 2**20
 """An ignored folder or file past either limit is borrowed from the checkout, and not copied."""
@@ -98,15 +98,6 @@ def _extra(
                 room -= 0 if path in found.bytecode else file.size
         if room < 0 or len(found.ignored) > MAX_FILES:
             return None
-    return found
-
-
-def folders_of(paths: Collection[str]) -> set[str]:
-    """Every folder that holds one of `paths`, at any depth."""
-    found, level = {"."}, {path.rpartition("/")[0] or "." for path in paths}
-    while level := level - found:
-        found |= level
-        level = set(map(directory, level))
     return found
 
 

@@ -2,8 +2,10 @@
 
 import json
 import signal
+import sqlite3
 import subprocess
 import time
+from contextlib import closing
 from pathlib import Path
 from urllib.request import urlopen
 
@@ -150,3 +152,101 @@ def test_the_demo_holds_back_one_directory_and_keeps_a_json_log(checkout, tmp_pa
     )
     [log] = Path(home).rglob("log.jsonl")
     assert json.loads(log.read_text().splitlines()[-1])["verdict"]["status"] == "REVIEW"
+
+
+def checked(repo, steps):
+    return json.loads(repo("check", repo.plan(steps), "--json").stdout)
+
+
+def test_an_optional_step_may_find_nothing_but_not_too_much(checkout):
+    steps = [
+        EDIT | {"id": "no-match", "find": "middle = 1"},
+        {"type": "delete", "file": "gone.txt"},
+        {"type": "create", "file": "a/m.py", "content": SIZE},
+        {"type": "create", "file": "a/m.py", "content": ""},
+        EDIT | {"find": "= 1"},
+    ]
+
+    preview = checked(checkout(FILES), [step | {"optional": True} for step in steps])
+
+    assert [step["status"] for step in preview["steps"]] == ["done"] * 3 + ["failed"] * 2
+
+
+def test_check_does_not_fail_a_step_that_builds_on_a_task(checkout):
+    repo = checkout(FILES)
+    later = EDIT | {"file": "a/m.py", "find": "len(xs)"}
+
+    done = repo("check", repo.plan([task(PORT), later]))
+
+    assert done.returncode == 0
+    assert "unknown: it waits for a task" in done.stdout
+
+
+def test_a_misspelt_path_is_a_finding(checkout):
+    repo = checkout(FILES | {"billing/m.py": SIZE})
+    rewrite = {"type": "rewrite", "pattern": "$X.__len__()", "to": "len($X)"}
+
+    [finding] = repo.run([rewrite | {"paths": ["a", "biling"]}])["findings"]
+
+    assert "'biling' in its `paths` holds no file. Did you mean 'billing'?" in finding["message"]
+
+
+def test_no_file_is_created_in_another_repository(checkout):
+    repo = checkout(FILES)
+    repo.sh("git init -q vendor; touch vendor/x.py")
+
+    [step] = checked(repo, [{"type": "create", "file": "vendor/x.py", "content": ""}])["steps"]
+
+    assert "is in a submodule" in step["reason"]
+
+
+def test_a_file_whose_name_is_not_utf_8_is_changed_like_any_other(checkout):
+    repo = checkout(FILES | {"a/caf\udce9.py": SIZE})
+
+    report = repo.run([task(PORT, paths=["a"], split="none")])
+
+    assert report["steps"][0]["files"] == ["a/caf\udce9.py", "a/m.py"]
+    assert r"caf\udce9.py" in repo("show").stdout
+
+
+def test_the_diff_of_a_binary_file_can_be_applied(checkout):
+    repo = checkout(FILES)
+    repo.run([{"type": "command", "run": r"printf '\0\1' > x.bin"}])
+
+    repo.sh(f"cd ..; {COMMAND} diff -C repo | git -C repo apply")
+
+    assert repo.read("x.bin") == "\0\1"
+    assert json.loads(repo("--json", "runs").stdout)[0]["status"] == "SUCCESS"
+
+
+def test_a_branch_lacks_an_untracked_file_that_a_step_moved(checkout):
+    repo = checkout(FILES | {"a/__init__.py": "", "tests/test_m.py": "def test_m():\n    pass\n"})
+    repo.sh("echo 'from a.m import size' > a/mine.py; echo private > notes.txt")
+    move = {"type": "move", "module": "a", "to": "c"}
+    repo.run([move, {"type": "command", "run": "mv notes.txt b/"}])
+
+    assert repo("apply", "--branch", "moved", "--accept-review").returncode == 0
+
+    assert repo.sh("git ls-tree -r --name-only moved b c") == "b/m.py\nc/__init__.py\nc/m.py"
+
+
+def test_a_branch_is_made_through_a_filter_that_is_a_script_of_the_project(checkout):
+    repo = checkout(FILES | {".gitattributes": "conf.txt filter=up\n", "up.sh": "tr a-z A-Z\n"})
+    repo.sh("git config filter.up.clean 'sh up.sh'; git add --renormalize .; git commit -qm up")
+    repo.run([EDIT])
+
+    assert repo("apply", "--branch", "up").returncode == 0
+
+    assert repo.sh("git show up:conf.txt").startswith("TOP = 2")
+
+
+def test_a_new_run_reuses_the_changes_of_one_that_reached_no_verdict(checkout, counter):
+    repo = checkout(FILES)
+    steps = [task(f"curl -s {counter}; {PORT}", paths=["a"])]
+    repo.run(steps)
+    [file] = Path.home().glob(".local/state/shippies/*/journal.sqlite")
+    with closing(sqlite3.connect(file, isolation_level=None)) as journal:
+        journal.execute("DELETE FROM events WHERE type = 'Judged'")
+
+    assert repo.run(steps)["status"] == "SUCCESS"
+    assert calls(counter) == 1
