@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from lsp.python.layout import Layout, ModuleRef, base_of, below
 from lsp.python.resolve import Resolver
-from shippies.errors import Rejected, did_you_mean
+from shippies.errors import Absent, Rejected, did_you_mean
 from shippies.scope import directory, lineage
 
 
@@ -80,7 +80,7 @@ def existing(layout: Layout, name: str) -> Address:
     bases = found.bases if found else ()
     if not bases:
         known = map(layout.name, layout.sources)
-        raise Rejected(f"There is no module {name!r}.{did_you_mean(name, known)}")
+        raise Absent(f"There is no module {name!r}.{did_you_mean(name, known)}")
     if len(places := layout.homonyms(name) or bases) > 1:
         raise Rejected(f"{name} is in {' and '.join(places)}. Name one of them by its path.")
     return Address(name, bases[0])

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from lsp.move import move
 from lsp.python.project import Project
-from shippies.errors import Rejected
+from shippies.errors import Absent, Rejected
 from shippies.plan.types import Move
 from shippies.tree import LINK, File, Tree
 
@@ -426,3 +426,8 @@ def test_links_to_and_from_a_moved_package_still_lead_there():
     assert edits["yard/world/geo/up"] == File(b"../../../LICENSE", LINK)
     assert edits["yard/world/geo/out"] == File(b"../../../../far", LINK)
     assert edits["map"] == File(b"yard/world/geo/a.py", LINK)
+
+
+def test_a_module_that_is_not_there_is_nothing_to_change(moved):
+    with pytest.raises(Absent):
+        moved(YARD, module="yard.gone", to=DEEPER)
