@@ -4,6 +4,7 @@ import fcntl
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import partial
+from typing import TYPE_CHECKING
 
 import anyio
 from msgspec.structs import replace
@@ -24,6 +25,9 @@ from shippies.errors import Unavailable, first
 from shippies.gate.judge import Gate
 from shippies.plan.types import Optimize, Plan, Task
 
+if TYPE_CHECKING:
+    from coordinator.temporal.dispatch import Workers
+
 
 def configured(project: Project, options: Options) -> Config:
     """The project's config, under the caps that were given for this run."""
@@ -36,7 +40,10 @@ def require_means(project: Project, plan: Plan, options: Options) -> None:
     """Refuse at once a plan that needs a model, owners or a sandbox where there is none."""
     config = configured(project, options)
     tasks = [step for step in plan.steps if isinstance(step, Task)]
-    if any(not task.agent or (isinstance(task, Optimize) and not task.benchmark) for task in tasks):
+    asking = (
+        not task.agent or (isinstance(task, Optimize) and not task.benchmark) for task in tasks
+    )
+    if any(asking) and not options.temporal:
         from subagents.model import require_model
 
         require_model(config)
@@ -52,7 +59,12 @@ def begin(project: Project, plan: Plan, options: Options) -> Run:
     """A new run, on the checkout as it is now."""
     require_means(project, plan, options)
     with project.store.lock("pruning", fcntl.LOCK_SH):
-        return project.journal.create(plan, project.store.snapshot())
+        base = project.store.snapshot()
+        if options.temporal and not options.push_all:
+            from coordinator.temporal.remote import require_public
+
+            require_public(project.store, base)
+        return project.journal.create(plan, base)
 
 
 async def drive(project: Project, run: Run, options: Options) -> Verdict:
@@ -60,13 +72,14 @@ async def drive(project: Project, run: Run, options: Options) -> Verdict:
     with project.store.lock("pruning", fcntl.LOCK_SH), run.claimed(), logging_to(run):
         state = run.state
         changes = Changes(project.store, state.base)
-        gate = Gate(state.base, state.plan.tests, project.workspaces, run.emit)
         order = waits(state.plan.steps, changes.base_tree)
         run.emit(Started(options, project.workspaces.isolation, order))
         try:
-            async with anyio.create_task_group() as tasks:
+            async with _workers(project, run) as workers, anyio.create_task_group() as tasks:
+                elsewhere = workers.run_tests if workers else None
+                gate = Gate(state.base, state.plan.tests, project.workspaces, run.emit, elsewhere)
                 tasks.start_soon(gate.listing)
-                async with _worker(project, run, gate) as worker:
+                async with _worker(project, run, gate, workers) as worker:
                     await Scheduler(project, run, changes, worker, gate).work()
                 verdict = await Merger(state, Mechanic(project, state.plan), changes, gate).merge()
                 if any(part.proof for part in verdict.parts):
@@ -81,10 +94,24 @@ async def drive(project: Project, run: Run, options: Options) -> Verdict:
 
 
 @asynccontextmanager
-async def _worker(project: Project, run: Run, gate: Gate) -> AsyncIterator[Worker | None]:
-    state = run.state
-    if not any(isinstance(step, Task) for step in state.plan.steps):
+async def _workers(project: Project, run: Run) -> AsyncIterator["Workers | None"]:
+    if not run.state.options.temporal:
         yield None
+        return
+
+    from coordinator.temporal.dispatch import open_workers
+
+    async with open_workers(project.store, configured(project, run.state.options), run) as workers:
+        yield workers
+
+
+@asynccontextmanager
+async def _worker(
+    project: Project, run: Run, gate: Gate, workers: "Workers | None"
+) -> AsyncIterator[Worker | None]:
+    state = run.state
+    if workers or not any(isinstance(step, Task) for step in state.plan.steps):
+        yield workers.run_group if workers else None
         return
 
     from subagents.group import open_crew, run_group

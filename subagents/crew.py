@@ -33,7 +33,7 @@ class Crew:
     models: Models
     trials: Trials
     emit: Emit
-    _rules: dict[str, Rewrite | None] = field(default_factory=dict)
+    rules: dict[str, Rewrite | None] = field(default_factory=dict)
     _learning: dict[str, anyio.Lock] = field(default_factory=lambda: defaultdict(anyio.Lock))
 
     @cached_property
@@ -46,11 +46,11 @@ class Crew:
         """The rewrite that does what the step's first groups did. It is learnt once a step."""
         step = job.step.id
         async with self._learning[step]:
-            if step not in self._rules:
-                self._rules[step] = rule = await learn(job, self.workspaces.store, self.models)
+            if step not in self.rules:
+                self.rules[step] = rule = await learn(job, self.workspaces.store, self.models)
                 if rule:
                     self.emit(RuleLearnt(step, rule))
-        return self._rules[step]
+        return self.rules[step]
 
 
 @asynccontextmanager

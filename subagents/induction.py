@@ -35,6 +35,11 @@ class Example:
     tree: Tree
 
 
+def rule_group(step: str) -> str:
+    """The name under which learning a step's rule is paid for."""
+    return f"{step}:rule"
+
+
 async def learn(job: Job, store: Store, models: Models) -> Rewrite | None:
     """A rewrite that reproduces every one of the job's examples, if the model can find one."""
     examples = await anyio.to_thread.run_sync(_examples, job, store)
@@ -51,7 +56,7 @@ async def learn(job: Job, store: Store, models: Models) -> Rewrite | None:
     ]
     for attempt in range(1, ROUNDS + 1):
         try:
-            reply = await models.ask(Call(f"{job.step.id}:rule", attempt, "reasoning"), messages)
+            reply = await models.ask(Call(rule_group(job.step.id), attempt, "reasoning"), messages)
         except Rejected:
             return None
         if "{" not in reply.text and "NONE" in reply.text:

@@ -6,13 +6,13 @@ from typing import Literal
 from msgspec import Struct
 
 from shippies.measure.proof import Measurement, Proof
-from shippies.plan.types import Rewrite, Task
+from shippies.plan.types import Optimize, Rewrite, Task
 from shippies.tree import Finding
 
 
 class Job(Struct, frozen=True):
     group: str
-    step: Task
+    step: Task | Optimize
     commit: str
     """The tree that the group sees: the base plus its ancestors' changes."""
     files: tuple[str, ...]

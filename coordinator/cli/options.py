@@ -13,6 +13,7 @@ import typer
 
 from coordinator.cli import context
 from coordinator.cli.context import Json, NoSandbox
+from shippies.errors import Refused
 
 if TYPE_CHECKING:
     from coordinator.journal.events import Options
@@ -28,6 +29,15 @@ Sample = Annotated[
 ]
 MaxTokens = Annotated[int | None, typer.Option(min=0, help="Stop at this many tokens.")]
 MaxCost = Annotated[float | None, typer.Option(min=0, metavar="DOLLARS", help="Stop at this cost.")]
+Temporal = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Use the workers of this Temporal server.")
+]
+Remote = Annotated[
+    str | None, typer.Option(metavar="URL", help="The git remote that carries commits to workers.")
+]
+PushAll = Annotated[
+    bool, typer.Option("--push-all", help="Push untracked and filtered files there too.")
+]
 TestCommand = Annotated[
     str | None, typer.Option(metavar="COMMAND", help="Runs the suite. Default: pytest.")
 ]
@@ -48,6 +58,9 @@ class RunOptions:
     sample: Sample = None
     max_tokens: MaxTokens = None
     max_cost: MaxCost = None
+    temporal: Temporal = None
+    remote: Remote = None
+    push_all: PushAll = False
     no_sandbox: NoSandbox = False
     json: Json = False
 
@@ -58,7 +71,34 @@ class RunOptions:
         from coordinator.journal.events import Options
 
         jobs, sandbox = self.jobs or Options().jobs, not self.no_sandbox
-        return Options(jobs, self.fresh, self.sample, sandbox, self.max_tokens, self.max_cost)
+        options = Options(jobs, self.fresh, self.sample, sandbox, self.max_tokens, self.max_cost)
+        return placed(options, self.temporal, self.remote, self.push_all)
+
+
+def placed(
+    options: Options, temporal: str | None, remote: str | None, push_all: bool = False
+) -> Options:
+    """The options, with where the work is done. What is not given stays as it is."""
+    from importlib.util import find_spec
+
+    from msgspec.structs import replace
+
+    address = options.temporal if temporal is None else temporal.strip()
+    if not address and not remote:
+        return replace(options, temporal="")
+    if not address or not (remote or options.remote):
+        raise Refused(
+            "--temporal and --remote go together: one finds workers, one carries commits."
+        )
+    if not find_spec("temporalio"):
+        raise Refused("Workers need Temporal's library. Install the extra: shippies[temporal]")
+
+    from coordinator.temporal.remote import locate
+
+    url = locate(context.root(), remote) if remote else options.remote
+    # Leave to push was given for one remote.
+    push_all |= options.push_all and url == options.remote
+    return replace(options, temporal=address, remote=url, push_all=push_all)
 
 
 @dataclass(frozen=True)

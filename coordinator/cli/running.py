@@ -10,7 +10,19 @@ import typer
 
 from coordinator.cli import context
 from coordinator.cli.context import Json, NoSandbox, RunId
-from coordinator.cli.options import Apply, Jobs, MaxCost, MaxTokens, Report, RunOptions, gathering
+from coordinator.cli.options import (
+    Apply,
+    Jobs,
+    MaxCost,
+    MaxTokens,
+    PushAll,
+    Remote,
+    Report,
+    RunOptions,
+    Temporal,
+    gathering,
+    placed,
+)
 from shippies.errors import Refused
 
 if TYPE_CHECKING:
@@ -40,6 +52,9 @@ def resume(
     apply: Apply = False,
     max_tokens: MaxTokens = None,
     max_cost: MaxCost = None,
+    temporal: Temporal = None,
+    remote: Remote = None,
+    push_all: PushAll = False,
     no_sandbox: NoSandbox = False,
     json: Json = False,
 ) -> None:
@@ -56,6 +71,7 @@ def resume(
     given = {"jobs": jobs, "max_tokens": max_tokens, "max_cost": max_cost}
     options = replace(stored.state.options, **{k: v for k, v in given.items() if v is not None})
     options = replace(options, sample=None, sandbox=not no_sandbox, leave_stopped=False)
+    options = placed(options, temporal, remote, push_all)
     check_writable(report)
     if stored.state.unfinished:
         require_means(project, stored.state.plan, options)

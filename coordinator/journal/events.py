@@ -18,6 +18,9 @@ class Options(Struct, frozen=True):
     max_cost: float | None = None
     leave_stopped: bool = False
     """Gating a reviewer's decisions again is no reason to pay for the groups that were stopped."""
+    temporal: str = ""
+    remote: str = ""
+    push_all: bool = False
 
 
 class Created(Struct, frozen=True, tag=True):
@@ -32,6 +35,12 @@ class Started(Struct, frozen=True, tag=True):
     isolation: str
     waits: dict[str, tuple[str, ...]]
     """The earlier steps that each step waits for."""
+
+
+class Isolated(Struct, frozen=True, tag=True):
+    """A worker had weaker isolation than any so far."""
+
+    isolation: str
 
 
 class Expanded(Struct, frozen=True, tag=True):
@@ -86,6 +95,6 @@ class Undone(Struct, frozen=True, tag=True):
     pass
 
 
-Progress = Created | Started | Expanded | Began | Worked | Tested | Judged
+Progress = Created | Started | Isolated | Expanded | Began | Worked | Tested | Judged
 Decision = Skipped | Approved | SentBack | StopAsked | Applied | Undone
 Event = Progress | Decision | CrewEvent

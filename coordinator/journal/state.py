@@ -57,6 +57,8 @@ class State:
                     event.waits,
                 )
                 self.verdict, self.active, self.testing, self.stops = None, {}, {}, set()
+            case e.Isolated():
+                self.isolation = event.isolation
             case e.Expanded():
                 self.groups[event.step] = event.groups
             case e.Began():

@@ -1,9 +1,9 @@
 """One run of the suite: its commands, in one workspace or in one for each shard."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field, replace
 
 import anyio
 from anyio import to_thread
@@ -53,6 +53,18 @@ class Request:
         return settings
 
 
+@dataclass(frozen=True)
+class Share:
+    """One workspace's work, for another machine."""
+
+    request: Request
+    tests: Tests
+    work: Work
+
+
+Elsewhere = Callable[[Share, Callable[[Progress], None]], Awaitable[Sequence[Part]]]
+
+
 @dataclass
 class Run:
     request: Request
@@ -60,14 +72,16 @@ class Run:
     tests: Tests
     workspaces: Workspaces
     slots: Slots
+    elsewhere: Elsewhere | None = None
     parts: list[Part] = field(default_factory=list)
+    _away: dict[int, Progress] = field(default_factory=dict)
 
-    async def carry_out(self, report: Callable[[Progress], None]) -> None:
+    async def carry_out(self, report: Callable[[Progress], None], share: Work = ()) -> None:
         async with anyio.create_task_group() as reporting:
             reporting.start_soon(self._keep_reporting, report)
             async with anyio.create_task_group() as tasks:
-                for work in filter(None, self._divided()):
-                    tasks.start_soon(self._in_workspace, work)
+                for work in [share] if share else filter(None, self._divided()):
+                    tasks.start_soon(self._send if self.elsewhere else self._in_workspace, work)
             reporting.cancel_scope.cancel()
         report(self._progress())
 
@@ -87,6 +101,16 @@ class Run:
             else:
                 divided[0].append((command, settings))
         return list(divided)
+
+    async def _send(self, work: Work) -> None:
+        assert self.elsewhere
+        share, commands = Share(self.request, self.tests, work), {c.id: c for c, _ in work}
+        parts = await self.elsewhere(share, lambda so_far: self._away.update({id(work): so_far}))
+        self._away.pop(id(work), None)
+        for part in parts:
+            command = commands[part.command.id]
+            command.drops_path |= part.command.drops_path
+            self.parts.append(replace(part, command=command))
 
     async def _in_workspace(self, work: Work) -> None:
         access = Access("model" if self.request.untrusted else "user", self.tests.network)
@@ -133,4 +157,6 @@ class Run:
     def _progress(self) -> Progress:
         told = [part.told for part in self.parts]
         done, listed = sum(len(t.outcomes) for t in told), sum(len(t.listed) for t in told)
-        return Progress(done, max(done, listed), sum(t.failures for t in told))
+        every = [Progress(done, max(done, listed), sum(t.failures for t in told))]
+        every += self._away.values()
+        return Progress(*map(sum, zip(*map(astuple, every), strict=True)))

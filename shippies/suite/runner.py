@@ -13,15 +13,18 @@ from shippies.results import Results
 from shippies.suite import shards
 from shippies.suite.commands import can_list, commands_of, needed
 from shippies.suite.copies import other_copies
-from shippies.suite.run import Progress, Request, Run
+from shippies.suite.part import Part
+from shippies.suite.run import Elsewhere, Progress, Request, Run, Share
 from shippies.suite.slots import Slots
 from shippies.suite.summary import Wording, summarise
 from shippies.workspace import Workspaces
 
 
 class Suite:
-    def __init__(self, tests: Tests, workspaces: Workspaces) -> None:
-        self._tests, self._workspaces = tests, workspaces
+    def __init__(
+        self, tests: Tests, workspaces: Workspaces, elsewhere: Elsewhere | None = None
+    ) -> None:
+        self._tests, self._workspaces, self._elsewhere = tests, workspaces, elsewhere
         self._commands = commands_of(tests.command)
         self._slots = Slots(tests.concurrency)
         self._true_ids: dict[str, str] = {}
@@ -56,7 +59,7 @@ class Suite:
         wanted = None if only is None else [self._true_ids.get(test, test) for test in only]
         request = Request(commit, untrusted, wanted, collect, list(watch), list(cover))
         tests = replace(self._tests, timeout=min(timeout or inf, self._tests.timeout))
-        run = Run(request, commands, tests, self._workspaces, self._slots)
+        run = Run(request, commands, tests, self._workspaces, self._slots, self._elsewhere)
         try:
             await run.carry_out(progress or (lambda _: None))
         except ExceptionGroup as errors:
@@ -68,10 +71,21 @@ class Suite:
             part.teach_command()
         return results
 
+    async def run_share(
+        self, share: Share, progress: Callable[[Progress], None]
+    ) -> tuple[Part, ...]:
+        """Work for another machine's run. What comes of it holds none of this one's secrets."""
+        run = Run(share.request, (), share.tests, self._workspaces, self._slots)
+        await run.carry_out(progress, share.work)
+        return await to_thread.run_sync(lambda: tuple(map(self._wording(run).part, run.parts)))
+
+    def _wording(self, run: Run) -> Wording:
+        places = {place for part in run.parts for place in part.places}
+        tree = self._workspaces.store.tree(run.request.commit)
+        return Wording(self._workspaces.secrets.mask, places, tree)
+
     def _results(self, run: Run) -> Results:
-        store, parts = self._workspaces.store, run.parts
-        places = {place for part in parts for place in part.places}
-        wording = Wording(self._workspaces.secrets.mask, places, store.tree(run.request.commit))
+        store, parts, wording = self._workspaces.store, run.parts, self._wording(run)
         outcomes, unusable = summarise(parts, run.tests, wording)
         self._true_ids |= wording.true_ids
         narrowed = run.request.collect or any(part.narrowed for part in parts)

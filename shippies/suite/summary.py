@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field, replace
 
 from shippies.plan.types import Tests
 from shippies.results import Outcome
+from shippies.suite.copies import Namesake
 from shippies.suite.faults import fault_of, unaccounted
 from shippies.suite.part import Fault, Part
 from shippies.suite.probe.wire import DETAILED_FAILURES
@@ -61,6 +62,25 @@ class Wording:
                 outcome = Outcome("failed", self.line(outcome.message), detail, files)
             add_outcome(outcomes, test, outcome)
         return outcomes
+
+    def part(self, part: Part) -> Part:
+        clean, told = self.clean, part.told
+        told = replace(
+            told,
+            outcomes=self.outcomes(told.outcomes),
+            listed=set(map(clean, told.listed)),
+            deferred=set(map(clean, told.deferred)),
+            running={process: clean(test) for process, test in told.running.items()},
+            namesakes={Namesake(*map(self.mask, astuple(found))) for found in told.namesakes},
+            _unfinished_line=b"",
+        )
+        return replace(
+            part,
+            told=told,
+            finished=replace(part.finished, output=clean(part.finished.output)),
+            reported=part.reported and self.outcomes(part.reported),
+            fault=part.fault and replace(part.fault, message=clean(part.fault.message)),
+        )
 
 
 def summarise(

@@ -1,0 +1,35 @@
+"""`worker`."""
+
+from typing import Annotated
+
+import typer
+
+from coordinator.cli import context
+from coordinator.cli.context import NoSandbox
+from coordinator.cli.options import Jobs, placed
+
+
+def worker(
+    temporal: Annotated[str, typer.Option(metavar="ADDRESS", help="The Temporal server.")],
+    remote: Annotated[str, typer.Option(metavar="URL", help="The git remote for commits.")],
+    jobs: Jobs = None,
+    no_sandbox: NoSandbox = False,
+) -> None:
+    """In a clone of the project, work for the runs that were started with the same two options.
+
+    Example: shippies-coord worker --temporal temporal.internal:7233 --remote origin
+    """
+    from functools import partial
+
+    import anyio
+
+    from coordinator.journal.events import Options
+
+    options = placed(Options(), temporal, remote)
+    if not options.temporal:
+        raise typer.BadParameter("--temporal needs an address.")
+
+    from coordinator.temporal.worker import serve
+
+    where = (context.root(), options.temporal, options.remote)
+    anyio.run(partial(serve, *where, jobs or options.jobs, sandbox=not no_sandbox))

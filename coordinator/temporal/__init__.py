@@ -1,0 +1,1 @@
+"""Groups and suite runs on other machines. Temporal says who works; git carries the content."""
