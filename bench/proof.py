@@ -28,18 +28,30 @@ SECONDS = 0.025
 GAINS = {"unchanged": 1.0, "20% faster": 1.2}
 
 
-async def run(steps: int, limit: float = 60) -> Ran:
-    argv = ["bash", "-c", clocked(f"awk 'BEGIN {{ for (i = 0; i < {steps}; i++) s += i % 7 }}'")]
-    clock = Clock()
+def cpu(whose: int) -> float:
+    return sum(resource.getrusage(whose)[:2])
+
+
+def program(steps: int) -> list[str]:
+    return ["bash", "-c", clocked(f"awk 'BEGIN {{ for (i = 0; i < {steps}; i++) s += i % 7 }}'")]
+
+
+async def run(steps: int, limit: float) -> Ran:
+    argv, clock = program(steps), Clock()
     done = await process.run(argv, cwd=Path(), env=os.environ, timeout=limit, watch=clock.watch)
     return clock.read(done)
 
 
-async def calibrate() -> tuple[int, int]:
+def calibrate() -> tuple[int, int]:
     """The steps of a program, and the steps that starting it is worth."""
-    start, whole = [min([(await run(n)).seconds for _ in range(15)]) for n in (0, 500_000)]
-    rate = 500_000 / (whole - start)
-    return round(SECONDS * rate), round(start * rate)
+    costs = []
+    for steps in (0, 1_000_000):
+        spent = cpu(resource.RUSAGE_CHILDREN)
+        for _ in range(20):
+            subprocess.run(program(steps), capture_output=True, check=True)
+        costs.append((cpu(resource.RUSAGE_CHILDREN) - spent) / 20)
+    rate = 1_000_000 / (costs[1] - costs[0])
+    return round(SECONDS * rate), round(costs[0] * rate)
 
 
 async def measure(trials: int, beside: str, steps: int, start: int) -> None:
@@ -69,14 +81,13 @@ def busy() -> Iterator[None]:
 
 
 async def main(trials: int) -> None:
-    steps, start = await calibrate()
+    steps, start = calibrate()
     print("| beside | program | accepted | median ratio | median pairs | most pairs | load |")
     print("|---|---|---|---|---|---|---|")
     for beside, neighbour in (("nothing of ours", nullcontext), ("a busy process", busy)):
         with neighbour():
             await measure(trials, beside, steps, start)
-    used = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
-    print(f"\nCPU: {sum(one.ru_utime + one.ru_stime for one in used):.0f} s")
+    print(f"\nCPU: {cpu(resource.RUSAGE_SELF) + cpu(resource.RUSAGE_CHILDREN):.0f} s")
 
 
 if __name__ == "__main__":

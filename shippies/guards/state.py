@@ -32,11 +32,13 @@ def _state(code: ast.Module, *, made: bool) -> Held:
     """With `made`, also the attributes that objects are given as they are made."""
     yield from _containers(code)
     aliases = {a.asname: a.name for a in ast.walk(code) if isinstance(a, ast.alias) and a.asname}
+    imported = {a.asname or a.name for n in code.body if isinstance(n, ast.Import) for a in n.names}
     for name, function in functions(code):
         for decorator in function.decorator_list:
             if CACHING.fullmatch(aliases.get(last_name(decorator), last_name(decorator))):
                 yield f"@{last_name(decorator)} on {name}()", decorator.lineno
-        yield from _kept_by(name, function, made or function.name not in MAKING)
+        yield from _kept_by(name, function, imported, made or function.name not in MAKING)
+        yield from _closed_over(name, function)
 
 
 def _containers(scope: ast.Module | ast.ClassDef) -> Held:
@@ -60,9 +62,12 @@ def _is_empty(node: ast.expr) -> bool:
     return False
 
 
-def _kept_by(name: str, function: Function, attributes: bool) -> Held:
+def _kept_by(name: str, function: Function, modules: set[str], attributes: bool) -> Held:
     nodes = list(ast.walk(function))
     outer = {name for node in nodes if isinstance(node, ast.Global) for name in node.names}
+    outer |= {
+        name for node in function.body if isinstance(node, ast.Nonlocal) for name in node.names
+    }
     stored = {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
     given = {node.arg for node in nodes if isinstance(node, ast.arg)}
     local = (stored | given) - outer - {"cls"}
@@ -74,8 +79,26 @@ def _kept_by(name: str, function: Function, attributes: bool) -> Held:
         root, *path = re.split(r"[.\[(]", ast.unparse(target))
         if root == "self" and path and attributes:
             yield f"{name.rpartition('.')[0]}.{path[0]}", target.lineno
-        elif root.isidentifier() and root not in local:
+        elif root.isidentifier() and root not in local and (path or root not in modules):
             yield root, target.lineno
+    for call in (node for node in nodes if isinstance(node, ast.Call) and _writes_a_file(node)):
+        yield f"the file that {name}() writes", call.lineno
+
+
+def _writes_a_file(call: ast.Call) -> bool:
+    given = [*call.args, *(keyword.value for keyword in call.keywords)]
+    modes = (str(node.value) for node in given if isinstance(node, ast.Constant))
+    opens = last_name(call) == "open" and any(re.fullmatch(r"[wax][bt+]*", mode) for mode in modes)
+    return opens or last_name(call) in ("write_text", "write_bytes")
+
+
+def _closed_over(name: str, function: Function) -> Held:
+    """A nested function that is handed out keeps what it changes in the outer one."""
+    returned = {
+        ast.unparse(n.value) for n in function.body if isinstance(n, ast.Return) and n.value
+    }
+    for inner in (n for n in function.body if isinstance(n, Function) and n.name in returned):
+        yield from _kept_by(f"{name}.{inner.name}", inner, set(), attributes=False)
 
 
 def _changed(nodes: list[ast.AST]) -> Iterator[ast.expr]:
