@@ -64,7 +64,7 @@ class Store:
     def snapshot(self) -> str:
         """Commit the checkout as the user sees it. Our own index remembers what is unchanged."""
         present = working_tree(self.root).listing
-        git = self.git.using(GIT_WORK_TREE=self.root)
+        git = Git(self.root, self.git.env).using(GIT_WORK_TREE=self.root)
         with self.lock("index"):
             (self.folder / "git/index.lock").unlink(missing_ok=True)  # Left by a killed run.
             known = git.fields("ls-files", "-z")

@@ -49,3 +49,11 @@ def test_pruning_keeps_what_is_named(make_repo):
 
     assert store.tree(kept).read("a") == b"kept"
     assert store.git("cat-file", "-t", dropped, ok=(128,)) == b""
+
+
+def test_a_home_inside_the_checkout_is_no_part_of_the_snapshot(make_repo, monkeypatch):
+    root = make_repo({"a.py": "N = 1\n"})
+    monkeypatch.setenv("HOME", str(root))
+    store = Store(root)
+
+    assert store.tree(store.snapshot()).paths == [".gitignore", "a.py", "pytest.ini"]
