@@ -84,7 +84,10 @@ class Mechanic:
                 else files.delete(step, start.tree)
             )
         if isinstance(step, Command):
-            return Change(await self._shell(step.run, start))
+            from shippies.steps.command import moves_in
+
+            edits = await self._shell(step.run, start)
+            return Change(edits, moves=moves_in(edits, start.tree))
 
         from lsp.refactor import refactor
 

@@ -50,6 +50,8 @@ def reason_of(status: StepStatus, parts: Sequence[Part]) -> str:
     """Why a step is not done: each cause once, after the groups that share it."""
     if status == "done":
         return ""
+    if not parts:
+        return "it found no file to hand out (tests are handed out only with may_edit_tests)"
     causes: dict[str, list[str]] = {}
     for part in parts:
         # An idle group has a reason where an optimization was tried, and not proved.

@@ -45,7 +45,7 @@ class Head:
         moved = []
         for commit in commits:
             theirs, ours = base.files(commit.edits), head.files(commit.edits)
-            private = _moved(commit, {p: f for p, f in theirs.items() if f and not ours[p]})
+            private = {commit.moves.get(path) for path in theirs if theirs[path] and not ours[path]}
             edits = {
                 path: file
                 if ours[path] == theirs[path]
@@ -123,10 +123,3 @@ class Head:
             f"The change to {path} cannot be told apart from your own uncommitted work there. "
             "Commit that work first, or apply to the working tree."
         )
-
-
-def _moved(commit: Commit, untracked: Mapping[str, File]) -> set[str]:
-    """Where the commit puts these files of the user's."""
-    gone = {file.data for path, file in untracked.items() if commit.edits[path] is None} - {b""}
-    same = {path for path, file in commit.edits.items() if file and file.data in gone}
-    return same | {commit.moves[path] for path in untracked if path in commit.moves}

@@ -33,8 +33,11 @@ def cleared(results: Results, test: str) -> bool:
 
 
 def is_among(test: str, ids: Collection[str]) -> bool:
-    """As for pytest, the id of a file, a class or a function stands for all the tests in it."""
-    return any(test == name or test.startswith((f"{name}::", f"{name}[")) for name in ids)
+    """As for pytest, the id of a file, a class or a function stands for all the tests in it.
+
+    Our ids start at the repository's root, and pytest's own may start further down.
+    """
+    return any(f"/{name}{end}" in f"/{test}::" for name in ids for end in ("::", "["))
 
 
 def not_passing(results: Results) -> dict[str, Outcome]:

@@ -1,10 +1,11 @@
 """Shell commands that change files: the `command` step, and the plan's formatter."""
 
 from collections.abc import Sequence
+from posixpath import basename
 
 from shippies.errors import Rejected
 from shippies.sandbox import Access
-from shippies.tree import LINK, Edits
+from shippies.tree import LINK, Edits, Tree
 from shippies.workspace import Workspace, Workspaces
 
 TIMEOUT = 3600
@@ -16,6 +17,16 @@ async def run_command(command: str, commit: str, workspaces: Workspaces, access:
     async with workspaces.lease(commit, access) as workspace:
         await _succeed(workspace, "the command", command)
         return await workspace.capture()
+
+
+def moves_in(edits: Edits, before: Tree) -> dict[str, str]:
+    """A file has moved if a new one has its content or, failing that, its name."""
+    removed = before.read_many(path for path, file in edits.items() if file is None)
+    new = {path: file.data for path, file in edits.items() if file and path not in before}
+    by_content = {data: path for path, data in new.items() if data}
+    by_name = {basename(path): path for path in new}
+    found = {old: by_content.get(d) or by_name.get(basename(old)) for old, d in removed.items()}
+    return {old: path for old, path in found.items() if path}
 
 
 async def formatted(

@@ -88,7 +88,17 @@ class Workspace:
         )
         modes = {path: self._mode(path) for path in touched}
         known = [path for path in touched if path in tree]
-        new = self._wanted([path for path in touched if modes[path] and path not in tree])
+        made = {path: mode for path, mode in modes.items() if mode and path not in tree}
+        # A file that was moved to where git ignores it would otherwise be lost.
+        lost = set(tree.read_many(path for path in known if not modes[path]).values()) - {b""}
+        sizes = set(map(len, lost))
+        moved = {
+            path
+            for path, mode in made.items()
+            if os.lstat(self.folder / path).st_size in sizes
+            and read_file(self.folder / path, mode) in lost
+        }
+        new = self._wanted(list(made), moved)
         present = {path: mode for path in (*known, *new) if (mode := modes[path])}
         if sum(os.lstat(self.folder / path).st_size for path in present) > MAX_CHANGE:
             raise Rejected(f"The changed files hold more than {MAX_CHANGE >> 20} MB.")
@@ -105,7 +115,7 @@ class Workspace:
             (self.folder / path).unlink()  # git would wait for ever on a pipe named .gitignore.
         return mode
 
-    def _wanted(self, new: list[str]) -> list[str]:
+    def _wanted(self, new: list[str], moved: set[str]) -> list[str]:
         """By the workspace's `.gitignore` files, and by the user's own ignore rules."""
         ours = self.written.intersection(new)
         rest = [p for p in new if LITTER.isdisjoint(p.split("/")) and not self.is_foreign(p)]
@@ -117,6 +127,7 @@ class Workspace:
             GIT_LITERAL_PATHSPECS="0",
         )
         names = nul_separated([f"./{path}" for path in rest])
+        ours |= moved.intersection(rest)
         ignored = git.fields("check-ignore", "--no-index", "-z", "--stdin", stdin=names, ok=(0, 1))
         return list(ours | (set(rest) - {name.removeprefix("./") for name in ignored}))
 

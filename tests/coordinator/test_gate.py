@@ -213,3 +213,14 @@ def test_a_step_that_clashes_only_with_a_held_one_is_delivered(checkout):
     report = repo.run([edit("first", "a.py", "1", "5"), edit("second", "b.py", "1", "5")])
 
     assert report["statuses"] == {"first": "failed", "second": "done"}
+
+
+def test_files_that_a_command_moves_keep_their_history_and_are_not_lost_to_an_ignore_rule(checkout):
+    old = {"tests/test_old.py": "def test_old():\n    assert 1 > 2\n", ".gitignore": "build/\n"}
+    script = "git mv tests/test_old.py tests/test_older.py; mkdir build; mv yard/name.py build"
+    known = {"known_failures": ["test_older.py::test_old"]}
+
+    report = checkout(FEE | old).run([{"type": "command", "run": script}], tests=known)
+
+    assert report["status"] == "SUCCESS"
+    assert "build/name.py" in report["steps"][0]["files"]

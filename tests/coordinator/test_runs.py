@@ -250,3 +250,8 @@ def test_a_new_run_reuses_the_changes_of_one_that_reached_no_verdict(checkout, c
 
     assert repo.run(steps)["status"] == "SUCCESS"
     assert calls(counter) == 1
+
+
+def test_a_task_on_tests_says_what_it_lacks(checkout):
+    [step] = checked(checkout(FILES), [task(PORT, paths=["tests"])])["steps"]
+    assert "may_edit_tests" in step["reason"]
