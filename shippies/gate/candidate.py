@@ -9,6 +9,7 @@ from functools import cache
 from shippies.tree import Edits, Tree
 
 WORD = re.compile(r"\w+")
+TEST_BODY = re.compile(r"(?m)^([ \t]*)(?:async )?def (test\w*).*(?:\n(?:\1[ \t)].*|\r?$))*")
 
 
 @dataclass(frozen=True)
@@ -61,4 +62,5 @@ class Candidate:
 
 
 def _words(data: bytes) -> Counter[str]:
-    return Counter(WORD.findall(data.decode(errors="replace")))
+    """Those that can be part of an id, as the words inside a test cannot."""
+    return Counter(WORD.findall(TEST_BODY.sub(r"\2", data.decode(errors="replace"))))

@@ -1,5 +1,8 @@
 """What is delivered, and what is held back, with real pytest."""
 
+from shippies.gate.candidate import Candidate
+from shippies.tree import File, Tree
+
 FEE = {
     "yard/fee.py": "def fee():\n    return 4\n",
     "yard/name.py": "NAME = 'quay'\n",
@@ -224,3 +227,12 @@ def test_files_that_a_command_moves_keep_their_history_and_are_not_lost_to_an_ig
 
     assert report["status"] == "SUCCESS"
     assert "build/name.py" in report["steps"][0]["files"]
+
+
+def test_an_edit_inside_a_test_does_not_excuse_a_parameter_that_is_gone():
+    text = "@each(1, *MORE)\ndef test_n(n):\n    m = n\n\n    assert m < 2\n\n\nLAST = 3\n"
+    edited = text.replace("1, ", "").replace("2", "9").replace("3", "9")
+    tree = Candidate("", {"test_n.py": File(edited.encode())})
+    gone = [f"test_n.py::test_n[{n}]" for n in (1, 2, 3)]
+
+    assert tree.removed_by_plan(gone, Tree.of({"test_n.py": text})) == {gone[0], gone[2]}
