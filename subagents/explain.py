@@ -26,6 +26,7 @@ CITATION = re.compile(
     r"(?<![\w:/.@+-])([\w./@+-]*[^\W\d][\w+-]*):L?(\d{1,9})(?:[-\u2013]L?(\d{1,9}))?"
 )
 HOST = re.compile(r"[\w.-]+\.(com|org|net|io|dev|local|internal|example)")
+FORM = "Answer in sentences. End each with the path:LINE that shows it, in brackets."
 UNCITED = "the answer cites no place as path:LINE."
 LONGEST_CONTEXT = 24_000
 
@@ -129,7 +130,7 @@ class Explainer:
             for passage in shown:
                 if sum(map(len, parts)) + len(passage) <= size:
                     parts.insert(-1, passage)
-            parts.append(f"Question: {self.question}\nCite each place as path:LINE.")
+            parts.append(f"{FORM}\n\nQuestion: {self.question}")
             return {"role": "user", "content": "\n\n".join(filter(None, parts))}
 
         agent = Agent(role, self.desk, opening, CALL, self.models, self.report)

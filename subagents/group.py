@@ -60,7 +60,7 @@ class Group:
     attempt: int = 0
     """The rule's is 0."""
     head_start: Edits = field(default_factory=dict)
-    """What the rule did of the work, on which the first attempt builds."""
+    """What the rule, or an earlier attempt at a fix, did of the work."""
     rejections: list[str] = field(default_factory=list)
     failures: list[GroupResult] = field(default_factory=list)
     """The attempts that are worth reading, should none be accepted."""
@@ -87,7 +87,8 @@ class Group:
                 if result := await self._validate({**self.head_start, **edits}):
                     return result
             except GaveUp as rejection:
-                await self._keep({**self.head_start, **rejection.edits})
+                if result := await self._keep({**self.head_start, **rejection.edits}):
+                    return result
                 self._roll_back(rejection)
                 if tier == "reasoning":
                     break
@@ -113,11 +114,13 @@ class Group:
 
     async def _with_head_start(self) -> Job:
         job, commit = self.job, await self._commit(self.head_start)
-        if not (job.focus and self.head_start):
+        if not self.kept:
             return replace(job, commit=commit)
         tree = await to_thread.run_sync(self.store.tree, job.commit)
         focus = followed(job.focus, tree, tree.after(self.head_start))
-        return replace(job, commit=commit, focus=focus)
+        return replace(
+            job, commit=commit, files=tuple(sorted({*job.files, *self.kept})), focus=focus
+        )
 
     async def _read(self, job: Job) -> Brief:
         brief = await read(job, self.store, self.crew.config, self.secrets, await self._red(job))
@@ -222,12 +225,15 @@ class Group:
         self.rejections.append(reason)
         self.head_start = self.kept
 
-    async def _keep(self, edits: Edits) -> None:
-        """Unfinished work, for people to read, unless it is forbidden."""
+    async def _keep(self, edits: Edits) -> GroupResult | None:
+        """Unfinished work, for people to read, unless it is forbidden. What a fix cured counts."""
         diff = await self.validator.diff(edits)
         with suppress(Rejected):
+            if self._phase == "fix":
+                return await self._validate(edits)
             await self.validator.conduct(diff)
             self.failures += [GroupResult("failed", await self._commit(edits))] if edits else []
+        return None
 
     async def _failure(self) -> GroupResult:
         """The latest of the attempts that came nearest, with why the last one failed."""

@@ -1,9 +1,12 @@
 """From what failing tests ran to where their cause may lie, and which of them may share one."""
 
 import ast
+import math
 import re
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 
 from shippies.guards.affected import imported
 from shippies.guards.code import Function, functions, names_in, parse, text_of
@@ -77,16 +80,24 @@ def by_cause(traces: Sequence[Trace]) -> list[tuple[list[Trace], list[str]]]:
     return [(c, sorted(p for p in holder if holder[p] == n)) for n, c in enumerate(clusters)]
 
 
-def ranked(traces: Sequence[Trace], passing: Lines) -> list[Place]:
-    """Where an error arose, then code that only failing tests ran, then what most of them ran."""
+def ranked(traces: Sequence[Trace], passing: Sequence[Lines]) -> list[Place]:
+    """Where an error arose, then the code that most failing runs and fewest passing ones reached.
+
+    The traces take turns, so that a cause with many failures does not hide another.
+    """
     suspects = [suspect for trace in traces for suspect in trace.suspects]
-    marks: dict[Place, tuple[bool, int, bool]] = {}
-    for suspect in suspects:
-        alone, count, named = marks.get(place := (suspect.path, suspect.line), (False, 0, False))
-        alone |= not suspect.ran.issubset(passing.get(suspect.path, ()))
-        marks[place] = alone, count + 1, named or suspect.named
+    failed = Counter((suspect.path, line) for suspect in suspects for line in suspect.ran)
+    passed = Counter((path, line) for ran in passing for path in ran for line in ran[path])
+
+    def suspicion(suspect: Suspect) -> tuple[float, bool]:
+        lines = [(suspect.path, line) for line in suspect.ran]
+        ochiai = (failed[line] / math.sqrt(failed[line] + passed[line]) for line in lines)
+        return max(ochiai, default=0), suspect.named
+
+    orders = (sorted(trace.suspects, key=suspicion, reverse=True) for trace in traces)
+    in_turn = [(s.path, s.line) for turn in zip_longest(*orders) for s in turn if s]
     raised = [frame for trace in traces for frame in trace.frames[:1]]
-    return list(dict.fromkeys([*raised, *sorted(marks, key=marks.__getitem__, reverse=True)]))
+    return list(dict.fromkeys([*raised, *in_turn]))
 
 
 def modules_imported(sources: Collection[bytes], paths: Collection[str]) -> list[str]:
@@ -134,18 +145,22 @@ def _top_level(node: ast.Module | ast.ClassDef) -> Iterator[ast.stmt]:
     for statement in node.body:
         if isinstance(statement, ast.ClassDef):
             yield from _top_level(statement)
-        elif not isinstance(statement, DEFINITIONS):
+        if not isinstance(statement, DEFINITIONS):
             yield statement
 
 
 def _set_by(statement: ast.stmt) -> set[str]:
     """The names that it binds, or, as in `TABLE.update(...)`, may fill."""
+    if isinstance(statement, ast.ClassDef):
+        return {statement.name}
     if isinstance(statement, ast.Assign):
         return set().union(*map(names_in, statement.targets))
     return names_in(statement.target if isinstance(statement, ast.AnnAssign) else statement)
 
 
 def _used(node: ast.AST) -> set[str]:
+    if isinstance(node, ast.ClassDef):
+        return set().union(*map(_used, [*node.bases, *node.decorator_list]))
     return names_in(node) | {n.attr for n in ast.walk(node) if isinstance(n, ast.Attribute)}
 
 

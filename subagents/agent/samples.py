@@ -46,13 +46,11 @@ class Samples:
             await self._repair(await self._add_what_is_missing())
 
     async def _write_tests(self) -> None:
-        code = [part.text() for part in self.brief.shown if isinstance(part, Excerpt)]
-        known = self._fitted("\n\n".join(text for text in code if ".py" in text.split("\n")[0]))
-        request = (
-            "Write a pytest file for the task, with one or two short test functions that use "
-            "assert. Import what they test from the project. Do not write the code under test."
-        )
-        reply = await self._ask("write tests", [known, *self._task, request], NEW_CODE_TOKENS)
+        named = {path for path, _ in self.brief.focus}
+        code = [p.text() for p in self.brief.shown if isinstance(p, Excerpt) and p.path in named]
+        request = "Write a short pytest file for this task. Import the code under test."
+        parts = [self._fitted("\n\n".join(code)), *self._task, request]
+        reply = await self._ask("write tests", parts, NEW_CODE_TOKENS, example="test")
         name, text = only_tests(_code_in(reply))
         path = f"{test_homes(self.desk.tree)[0]}/{name}.py"
         while path in self.desk.tree:
@@ -129,7 +127,7 @@ class Samples:
             f"Correct this code from {block.path}:\n{code}",
         ]
         place = f"rewrite {block.path}:{block.span.start + 1}"
-        reply = await self._ask(place, parts, tokens_in(block.code) * 2 + 256, example=True)
+        reply = await self._ask(place, parts, tokens_in(block.code) * 2 + 256, example="repair")
         after = block.replaced(block.answer_in(reply), self.step.prompt)
         self.desk.change(self.desk.revised(block.path, after))
 
@@ -140,8 +138,10 @@ class Samples:
     def _fitted(self, text: str) -> str:
         return clipped(text, self.models.window(self.call.tier) // 2)
 
-    async def _ask(self, summary: str, parts: list[str], cap: int, *, example: bool = False) -> str:
-        shot = [("user", "samples-request"), ("assistant", "samples-reply")] if example else []
+    async def _ask(self, summary: str, parts: list[str], cap: int, example: str = "") -> str:
+        shot = (
+            [("user", f"{example}-request"), ("assistant", f"{example}-reply")] if example else []
+        )
         messages = [
             {"role": "system", "content": prompt("samples"), "aside": self.brief.aside()},
             *({"role": role, "content": prompt(name)} for role, name in shot),

@@ -71,7 +71,7 @@ def test_a_model_with_no_tools_writes_a_test_and_then_what_it_imports(checkout, 
     def script(request):
         if request.tools:
             return error(400, "This model does not support tools")
-        code = TEST if "Write a pytest file" in request.last else TEST + CODE
+        code = TEST if "pytest file" in request.last else TEST + CODE
         return f"```python\n{code}\nprint(rebate(1))\n```"
 
     model(script)

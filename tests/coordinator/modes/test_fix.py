@@ -104,6 +104,23 @@ def test_a_test_that_fails_only_after_another_is_judged_by_the_whole_suite(check
     assert mode(repo, "fix", "--agent", agent)["status"] == "SUCCESS"
 
 
+def test_a_flaky_test_is_reported_and_given_to_no_editor(checkout, mode, counter):
+    test = f"""
+from urllib.request import urlopen
+
+
+def test_luck():
+    try:
+        number = urlopen("{counter}").read()
+    except OSError:
+        return
+    assert number != b"1"
+"""
+    report = mode(checkout({"tests/test_luck.py": test}), "fix", "--agent", "false")
+    assert (report["status"], report["groups"]) == ("REVIEW", [])
+    assert [finding["kind"] for finding in report["findings"]] == ["flaky"]
+
+
 def test_with_no_failure_it_says_so_after_one_run_of_the_suite(checkout):
     repo = checkout(FEE | {"yard/fee.py": "def fee(tons):\n    return tons * 4\n"})
     done = repo("fix", "--agent", "false")
@@ -127,6 +144,13 @@ def test_a_resumed_fix_keeps_its_causes_and_shows_the_failure(checkout, mode, mo
     [request] = server.requests
     assert "assert 6 == 8" in request.text
     assert "tons * 3" in request.text
+
+
+def test_what_an_editor_cured_before_it_gave_up_is_delivered(checkout, mode, model):
+    edit = {"path": "yard/fee.py", "find": "* 3", "replace": "* 4"}
+    model([calls(("edit", edit)), calls(("give_up", {"reason": "The tax is a riddle."}))])
+    report = mode(checkout(TWO_IN_ONE_FILE), "fix", "--attempts", "1")
+    assert (report["statuses"], report["tests"]["passed"]) == ({"fix": "partial"}, 2)
 
 
 def test_a_model_with_no_tools_gets_one_suspect_at_a_time(checkout, mode, model):
