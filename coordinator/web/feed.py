@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 
+from coordinator.encoding import to_json
 from coordinator.journal import Row, Run
 from coordinator.journal import events as e
 from coordinator.journal.state import State
@@ -37,7 +38,7 @@ class Follower:
             return None
         self.sent, self.status = run.seq, status
         news = {"entries": [entry(row) for row in rows], "view": view(run, status)}
-        return msgspec.json.encode(news).decode()
+        return to_json(news)
 
 
 def entry(row: Row) -> Json:

@@ -17,6 +17,7 @@ from starlette.staticfiles import StaticFiles
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from coordinator import deliver
+from coordinator.encoding import to_json
 from coordinator.journal import Run
 from coordinator.journal.events import Approved, Skipped
 from coordinator.project import Project
@@ -151,7 +152,7 @@ def application(project: Project) -> Starlette:
 
 def _answer(handler: Callable[[Call], object], call: Call) -> Response:
     try:
-        return Response(msgspec.json.encode(handler(call)), media_type="application/json")
+        return Response(to_json(handler(call)), media_type="application/json")
     except Exception as error:
         cause = first(error)
         if not isinstance(cause, Refused | Unavailable | OSError):

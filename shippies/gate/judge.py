@@ -165,7 +165,11 @@ class Gate:
         gone = {t for t in known.outcomes if is_real(t) and not _answered(now, tree, t)}
         if gone:
             gone -= tree.removed_by_plan(gone, self.store.tree(self.base.commit))
-        if gone and self.suite.selects and not self.tests.junit:
+        if gone and crashed(now):
+            # Where the base crashes too, the tests that it never reaches are no loss.
+            base = await self._on_base(None, untrusted=tree.untrusted)
+            gone = {test for test in gone if look_up(base, test)}
+        elif gone and self.suite.selects and not self.tests.junit:
             # An id that holds a time, an address or a random value differs in every run.
             gone &= (await self._collect(self.base.commit, untrusted=False)).outcomes.keys()
         return gone

@@ -117,6 +117,14 @@ def test_an_old_crash_does_not_hide_a_new_one(checkout):
     assert report["statuses"] == {"crash": "failed", "good": "done"}
 
 
+def test_tests_that_an_old_crash_never_reaches_are_not_gone(checkout):
+    test = "import os\n\n\ndef test_crash():\n    os._exit(3)\n\n\ndef test_later():\n    pass\n"
+
+    report = checkout(FEE | {"tests/test_old.py": test}).run([GOOD])
+
+    assert (report["statuses"], set(kinds(report))) == ({"good": "done"}, {"old-failure"})
+
+
 def test_a_flaky_test_is_reported_and_blames_no_step(checkout, counter):
     luck = f"int(urlopen('{counter}').read()) % 3 != 1"
     test = f"from urllib.request import urlopen\n\n\ndef test_luck():\n    assert {luck}\n"
