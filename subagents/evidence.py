@@ -15,6 +15,7 @@ from subagents.outline import lines_of
 
 LONGEST_TEST = 6000
 MOST_FILES, MOST_PLACES, MOST_NAMESAKES = 3, 8, 2
+FAILURES = "These tests must come to pass:"
 DEFINITION = re.compile(r"\b(?:def|class|function|func|fn|struct) +(\w+)")
 
 Focus = tuple[tuple[str, int], ...]
@@ -30,7 +31,7 @@ def evidence(failing: Outcomes, tree: Tree) -> str:
         f"{path}:\n{fenced(clipped(text_of(data), LONGEST_TEST))}"
         for path, data in tree.read_many(unloaded).items()
     ]
-    return "\n\n".join([*shown, f"These tests must come to pass:\n{found.reason}"])
+    return "\n\n".join([*shown, f"{FAILURES}\n{found.reason}"])
 
 
 def named_places(job: Job, tree: Tree, texts: Mapping[str, str]) -> Focus:

@@ -23,7 +23,8 @@ from subagents.soul import prompt
 CALL = Call("explain", 1, "reasoning")
 GUIDE = "Write a guide to this repository: what it is for, its parts, and where to start reading."
 CITATION = re.compile(
-    r"(?<![\w:/.@+-])([\w./@+-]*[^\W\d][\w+-]*):L?(\d{1,9})(?:[-\u2013]L?(\d{1,9}))?"
+    r"(?<![\w:/.@+-])([\w./@+-]*[^\W\d][\w+-]*)"
+    r"(?::L?|`?,? (?:at |on )?lines? )(\d{1,9})(?:[-\u2013]L?(\d{1,9}))?"
 )
 HOST = re.compile(r"[\w.-]+\.(com|org|net|io|dev|local|internal|example)")
 FORM = "Answer in sentences. End each with the path:LINE that shows it, in brackets."
@@ -60,13 +61,13 @@ class Exchange(Struct, frozen=True):
 
 
 def citations(answer: str, desk: Desk) -> list[Citation]:
-    """Each `path:LINE` in the answer. A host and port, or a slice, is none."""
+    """Each `path:LINE`, or path at line N. A host and port, or a slice, is none."""
     found = {}
     for match in CITATION.finditer(answer):
         path = _with_spaces(answer[: match.end(1)], match[1], desk)
         if _is_path(path, desk):
             first, last = int(match[2]), int(match[3] or match[2])
-            place = path + answer[match.end(1) : match.end()]
+            place = f"{path}:{first}" + f"-{last}" * (last != first)
             found[place] = Citation(place, _fault(path, first, last, desk))
     return list(found.values())
 

@@ -11,11 +11,11 @@ from shippies.guards.protected import test_homes
 from shippies.guards.red import NO_MEMBER, NO_MODULE
 from shippies.languages import language_of
 from shippies.plan.types import Task
-from subagents.agent.additions import added_to, module_path, only_tests
+from subagents.agent.additions import added_to, module_path, new_packages, only_tests
 from subagents.agent.blocks import SAMPLES, blocks_of
 from subagents.agent.desk import Desk, Objection
 from subagents.agent.splice import Block, fenced_blocks
-from subagents.evidence import followed
+from subagents.evidence import FAILURES, followed
 from subagents.excerpts import Excerpt, clipped, fenced
 from subagents.model import Call, Models
 from subagents.model.types import tokens_in
@@ -51,7 +51,7 @@ class Samples:
         request = "Write a short pytest file for this task. Import the code under test."
         parts = [self._fitted("\n\n".join(code)), *self._task, request]
         reply = await self._ask("write tests", parts, NEW_CODE_TOKENS, example="test")
-        name, text = only_tests(_code_in(reply))
+        name, text = only_tests(_code_in(reply), self.step.prompt)
         path = f"{test_homes(self.desk.tree)[0]}/{name}.py"
         while path in self.desk.tree:
             path = path.removesuffix(".py") + "_more.py"
@@ -66,10 +66,12 @@ class Samples:
             path, name = missing
             old = self.desk.text(path) if path in self.desk.tree else ""
             shown = f"{path} is now:\n{fenced(self._fitted(old))}" if old.strip() else ""
-            request = f"Write {name or 'the code that the tests import'} for {path}. No tests."
-            parts = [self._fitted(self.brief.evidence), shown, *self._task, request]
+            tests = self.brief.evidence.partition(FAILURES)[0].strip() or self.brief.evidence
+            request = f"Write the definition of {name or 'what the tests import'}, and no test."
+            parts = [self._fitted(tests), shown, *self._task, request]
             reply = await self._ask(f"add to {path}", parts, NEW_CODE_TOKENS)
-            self.desk.change(self.desk.revised(path, added_to(path, old, _code_in(reply))))
+            edits = self.desk.revised(path, added_to(path, old, _code_in(reply)))
+            self.desk.change({**new_packages(path, self.desk.tree), **edits})
             objection = await self._check()
         return objection
 
@@ -77,7 +79,9 @@ class Samples:
         """The file to add to, and the name that it lacks."""
         tree = self.desk.tree
         if found := NO_MODULE.search(failure):
-            module, name = found[1], ""
+            # The error names only the first package on the way that is missing.
+            wanted = re.search(rf"from ({found[1]}\b[\w.]*) import (\w+)", self.brief.evidence)
+            module, name = wanted.groups() if wanted else (found[1], "")
         elif found := NO_MEMBER.search(failure):
             module, name = found["module"] or found["owner"], found["name"] or found["attribute"]
         else:

@@ -73,6 +73,7 @@ def test_a_terminal_is_asked_for_follow_ups(checkout, model):
     [
         ("`a/b.py:2`, (./a/b.py:1-2), [Makefile:1], in my dócs/é f.md:1.", [True] * 4),
         ("a/b.py:3 a/b.py:0 a/b.py:1-3 b.py:1 /etc/passwd:1 ../a/b.py:1 x.ini:1", [False] * 7),
+        ("In a/b.py at line 2, and `a/b.py`, lines 2-9, but not on line 4.", [True, False]),
         ("http://example.com:80/x, localhost:80, example.org:443, 127.0.0.1:80, x[a:2], 9:30", []),
     ],
 )

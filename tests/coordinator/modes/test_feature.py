@@ -67,11 +67,20 @@ def test_a_run_that_stops_between_the_phases_is_resumed(checkout, mode, model):
     assert len(server.requests) == 3
 
 
+def test_a_model_with_no_tools_starts_the_package_that_the_task_names(checkout, mode, model):
+    test, code = TEST.replace("yard.fee", "ledger.rebates"), "def rebate(tons):\n    return 2\n"
+    replies = [f"```python\n{text}```" for text in (test, code)]
+    model(lambda r: error(400, "does not support tools") if r.tools else replies.pop(0))
+    report = mode(checkout(YARD), "feature", "Add rebate() to a new package, `ledger`.")
+    assert report["steps"][1]["files"] == ["ledger/__init__.py", "ledger/rebates.py"]
+
+
 def test_a_model_with_no_tools_writes_a_test_and_then_what_it_imports(checkout, mode, model):
     def script(request):
         if request.tools:
             return error(400, "This model does not support tools")
-        code = TEST if "pytest file" in request.last else TEST + CODE
+        forgetful = TEST.replace("import rebate", "import fee")
+        code = forgetful if "pytest file" in request.last else TEST + CODE
         return f"```python\n{code}\nprint(rebate(1))\n```"
 
     model(script)

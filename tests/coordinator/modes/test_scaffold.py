@@ -15,6 +15,7 @@ def write(path, text):
 
 def test_the_service_is_installed_and_fails_until_every_dependency_is_declared(tmp_path, mode):
     agent = f"""
+        python -c 'import msgspec' && exit 1  # What we have installed, the project must not see.
         if [ $SHIPPIES_PHASE = test ]; then
             {write("pyproject.toml", PYPROJECT)}; {write("tests/test_auth.py", TESTS)}
         else
