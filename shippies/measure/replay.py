@@ -19,9 +19,9 @@ PLAY = """PYTHONPATH="$SHIPPIES_PROBE${PYTHONPATH:+:$PYTHONPATH}" "$SHIPPIES_PYT
 'from _shippies_probe.player import main; main()' >/dev/null"""
 BUDGET, OLD_LIMIT, NEW_LIMIT = 8, 5, 30
 """Seconds: for all the old code's calls, for one of them, and for one of the new code's."""
-TIMED_SECONDS = 0.15
-"""The least time that the old code's calls should take, beside starting the interpreter."""
-MOST_ROUNDS = 20_000
+LEAST_TIMED, MOST_TIMED = 0.15, 1
+"""The seconds that the old code's calls are made to take, beside starting the interpreter."""
+MOST_ROUNDS = 100_000
 
 
 class Outcome(Struct, frozen=True, array_like=True):
@@ -48,8 +48,6 @@ class Comparison:
     difference: str
     timed: Mapping[Call, float]
     """The old code's seconds, for the sampled calls on which both agree."""
-    overhead: float
-    """The seconds that a replay takes beside its calls."""
 
 
 @dataclass(frozen=True)
@@ -72,31 +70,42 @@ class Replay:
         # Unconfined, a made-up path or command could do harm.
         vary = vary and self.timer.workspaces.isolation != "none"
         try:
-            old, seconds = await self._outcomes(old_commit, vary, None, OLD_LIMIT)
+            old = await self._outcomes(old_commit, vary, None, OLD_LIMIT)
         except Rejected:
-            old, seconds = {}, 0
+            old = {}
         only = [case for case, outcome in old.items() if outcome.is_telling]
         if not only:
-            return Comparison(0, "", {}, 0)
-        new, _ = await self._outcomes(new_commit, vary, only, NEW_LIMIT)
+            return Comparison(0, "", {})
+        new = await self._outcomes(new_commit, vary, only, NEW_LIMIT)
         differing = [case for case in only if case in new and new[case].digest != old[case].digest]
         agreed = [case for case in only if case in new and case not in differing]
         if differing:
             # What the old code does not repeat, such as the time or a set's order, is no evidence.
-            again, _ = await self._outcomes(old_commit, vary, only, NEW_LIMIT, seed=2)
+            again = await self._outcomes(old_commit, vary, only, NEW_LIMIT, seed=2)
             differing = [c for c in differing if c in again and again[c].digest == old[c].digest]
         shortest = min(differing, key=lambda case: len(old[case].given), default=None)
         difference = self._told(old[shortest], new[shortest]) if shortest else ""
         returned = [old[c] for c in agreed if old[c].is_recorded and old[c].how == "returned"]
-        timed = {self._call(o): o.seconds for o in returned if self._call(o).timed}
-        overhead = seconds - sum(outcome.seconds for outcome in old.values())
-        return Comparison(len(agreed), difference, timed, overhead)
+        timed = {self._call(o): o.seconds for o in returned if self._call(o).weight}
+        return Comparison(len(agreed), difference, timed)
 
-    def benchmark(self, comparison: Comparison) -> Benchmark:
-        """The sampled calls, repeated until they outweigh starting up."""
-        wanted = max(TIMED_SECONDS, min(comparison.overhead, 2))
-        rounds = min(math.ceil(wanted / max(sum(comparison.timed.values()), 1e-9)), MOST_ROUNDS)
-        return self._playing("repeat", list(comparison.timed), rounds=rounds, limit=0)
+    async def benchmark(self, comparison: Comparison) -> Benchmark | None:
+        """The sampled calls, repeated until they outweigh starting up, if they can be repeated."""
+
+        def repeated(rounds: int) -> Benchmark:
+            return self._playing("repeat", list(comparison.timed), rounds=rounds, limit=0)
+
+        if not comparison.timed:
+            return None
+        try:
+            first = (await self.timer.run(repeated(1), self.commits[0], NEW_LIMIT)).seconds
+            wanted, rounds, more = min(max(first, LEAST_TIMED), MOST_TIMED), 1, 0.0
+            while more < wanted / 3 and rounds < MOST_ROUNDS:
+                rounds *= 5
+                more = (await self.timer.run(repeated(rounds), self.commits[0])).seconds - first
+        except Rejected:
+            return None
+        return repeated(math.ceil(rounds * wanted / max(more, wanted / 3)))
 
     async def growth(self, comparison: Comparison) -> Growth | None:
         """Of the slowest call that has a size."""
@@ -112,14 +121,14 @@ class Replay:
 
     async def _outcomes(
         self, commit: str, vary: bool, only: Sequence[str] | None, limit: float, seed: int = 1
-    ) -> tuple[dict[str, Outcome], float]:
+    ) -> dict[str, Outcome]:
         benchmark = self._playing(
             "outcomes", self.calls, seed, vary=vary, only=only, limit=limit, budget=BUDGET
         )
         if not self.calls:
-            return {}, 0
+            return {}
         ran = await self.timer.run(benchmark, commit)
-        return {outcome.case: outcome for outcome in records(ran.told, Outcome)}, ran.seconds
+        return {outcome.case: outcome for outcome in records(ran.told, Outcome)}
 
     def _playing(
         self, play: str, calls: Sequence[Call], seed: int = 1, **more: object

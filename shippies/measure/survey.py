@@ -23,6 +23,8 @@ from shippies.tree import Tree
 
 Record = TypeVar("Record")
 OBSERVE = 'export SHIPPIES_ROOT="$PWD" PYTHONPATH="$SHIPPIES_PROBE${PYTHONPATH:+:$PYTHONPATH}"\n'
+CALLED_BACK = ("<lambda>", "<genexpr>")
+"""Their time is already in that of the builtin that their function gave them to."""
 SETS_PATH = re.compile(r"(?<![\w{])PYTHONPATH=")
 
 
@@ -32,8 +34,8 @@ class Call(Struct, frozen=True):
     module: str
     arguments: str
     """A pickle, in base 64. It is only ever loaded in a sandbox."""
-    timed: bool
-    """It is of an even sample of the calls that enter its file."""
+    weight: int
+    """For how many calls it stands. None, for one from within its file, which is in another."""
     name: str = ""
 
 
@@ -74,9 +76,9 @@ class Profile:
 async def profile(timer: Timer, benchmark: Benchmark, commit: str, files: Sequence[str]) -> Profile:
     """Raises `Rejected` if the benchmark fails. It is empty for a program not in Python."""
     try:
-        ran = await timer.run(_observed(benchmark, files, record=False), commit)
+        ran = await timer.once(_observed(benchmark, files, record=False), commit)
     except Rejected:
-        ran = await timer.run(benchmark, commit)
+        ran = await timer.once(benchmark, commit)
     tree = timer.workspaces.store.tree(commit)
     return await to_thread.run_sync(_profile, list(records(ran.told, _Process)), tree)
 
@@ -85,7 +87,7 @@ async def record(
     timer: Timer, benchmark: Benchmark, commit: str, files: Sequence[str]
 ) -> Recording:
     try:
-        ran = await timer.run(_observed(benchmark, files, record=True), commit)
+        ran = await timer.once(_observed(benchmark, files, record=True), commit)
     except Rejected:
         return Recording()
     parts, tree = list(records(ran.told, Recording)), timer.workspaces.store.tree(commit)
@@ -142,6 +144,8 @@ def _profile(processes: Sequence[_Process], tree: Tree) -> Profile:
     names = _Names(tree, {entry[0] for entry in entries})
     seconds, counts = defaultdict[tuple[str, str, int], float](float), defaultdict[object, int](int)
     for path, line, code, calls, own in entries:
+        if code in CALLED_BACK:
+            continue
         name, line = ("", 1) if code == "<module>" else names.at(path, line)
         seconds[path, name, line] += own
         counts[path, name, line] += calls if code == name.rpartition(".")[2] else 0

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -89,6 +90,11 @@ class Timer:
             raise Rejected(f"the benchmark {how}:\n{ran.output[-OUTPUT_SHOWN:]}".strip())
         printed = ran.output.replace(str(folder), "").replace(str(workspace.root), "")
         return replace(ran, output=printed, told=told)
+
+    async def once(self, benchmark: Benchmark, commit: str, limit: float = math.inf) -> Ran:
+        """A run that is not timed. It is alone only if it could meet the tests in a service."""
+        async with self.workspaces.floor.alone() if self.tests.network else nullcontext():
+            return await self.run(benchmark, commit, limit)
 
     async def compare(
         self,

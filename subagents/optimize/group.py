@@ -43,8 +43,12 @@ async def optimize(
     summary = f"profiled: {study.share:.1%} of the benchmark"
     crew.emit(Acted(job.group, 0, "reader", summary, mask(study.text())))
     prover = Prover(job, crew, surveyor, study)
-    focus = (*study.focus, *((one.path, one.lines.start) for one in dead))
-    result = await work(replace(job, focus=focus, profile=study.text()), prover.prove)
+    # A model that is too weak for tools does best with the one sentence of the prompt.
+    if step.agent or await crew.models.protocol(step.tier) == "tools":
+        step = replace(step, skills=tuple(dict.fromkeys(("optimize", *step.skills))))
+    result = await work(
+        replace(job, step=step, focus=study.focus, profile=study.text()), prover.prove
+    )
     if result.status == "done":
         return result
     # Nothing was proved, which is no failure, and no attempt may be revived unmeasured.

@@ -2,8 +2,9 @@
 
 import ast
 import re
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from anyio import to_thread
 from msgspec.structs import replace
@@ -26,8 +27,8 @@ from subagents.optimize.dead_code import may_be_public, references
 from subagents.optimize.study import Study, Surveyor
 from subagents.optimize.workload import SCRIPT
 
-SMALL_SHARE = 0.25
-"""Below this share of the benchmark, a real gain would be lost in the rest."""
+SMALL_SHARE, MOST_OF_IT = 0.25, 0.8
+"""Of the benchmark's time. With a small share, a real gain would be lost in the rest."""
 NOT_FASTER = "it is not at least 5% faster, beyond the noise"
 
 
@@ -73,24 +74,39 @@ class Prover:
         return replace(result, findings=tuple(findings), proof=proof)
 
     async def _time(self, ground: Ground, replay: Replay, comparison: Comparison) -> None:
-        benchmark, commits, share = self.study.benchmark, replay.commits, self.study.share
+        benchmark, commits = self.study.benchmark, replay.commits
         if ground == "bug fix":
             # Being right may cost time, but the benchmark must still print the same.
             await self._ask(benchmark, commits, lambda *_: True)
-            return
-        if ground == "dead code":
+        elif ground == "dead code":
             await self._require_no_loss(commits)
-            return
-        if comparison.timed and share < SMALL_SHARE:
-            if await self._ask(replay.benchmark(comparison), commits, is_faster, "calls"):
-                gain = self.measurement
-                await self._require_no_loss(commits)
-                self.measurement = gain
+        else:
+            await self._require_gain(replay, comparison)
+
+    async def _require_gain(self, replay: Replay, comparison: Comparison) -> None:
+        benchmark, commits, share = self.study.benchmark, replay.commits, self.study.share
+        ways: list[Callable[[], Awaitable[bool | None]]] = [
+            partial(self._ask, benchmark, commits, is_faster)
+        ]
+        if share < MOST_OF_IT:
+            # A profile is rough, so it decides only which of the two is tried first.
+            on_calls = partial(self._is_faster_on_calls, replay, comparison)
+            ways.insert(0 if share < SMALL_SHARE else 1, on_calls)
+        for way in ways:
+            if await way():
                 return
-            if share < 1 - 1 / GAIN:
-                raise Rejected(NOT_FASTER)
-        if not await self._ask(benchmark, commits, is_faster):
-            raise Rejected(NOT_FASTER)
+            if self.measurement and share < 1 - 1 / GAIN:
+                break
+        raise Rejected(NOT_FASTER)
+
+    async def _is_faster_on_calls(self, replay: Replay, comparison: Comparison) -> bool:
+        calls = await replay.benchmark(comparison)
+        if not calls or not await self._ask(calls, replay.commits, is_faster, "calls"):
+            return False
+        gain = self.measurement
+        await self._require_no_loss(replay.commits)
+        self.measurement = gain
+        return True
 
     async def _require_no_loss(self, commits: tuple[str, str]) -> None:
         answer = await self._ask(self.study.benchmark, commits, is_no_slower)

@@ -42,7 +42,7 @@ async def write_workload(
         script = max(fenced_blocks(reply.text), key=len, default=reply.text)
         benchmark = Benchmark(COMMAND, given={SCRIPT: script.encode(errors="replace")})
         try:
-            await surveyor.timer.run(benchmark, job.commit, LONGEST_RUN)
+            await surveyor.timer.once(benchmark, job.commit, LONGEST_RUN)
             if not any(s.name for s in (await surveyor.profile(job, benchmark)).within(job.files)):
                 raise Rejected("it calls no function of these files. Import them: do not copy.")
         except Rejected as error:

@@ -6,6 +6,7 @@ import atexit
 import os
 import sys
 import time
+from functools import lru_cache
 from typing import Any
 
 from .channel import settings, tell
@@ -15,6 +16,7 @@ IMPORTING = ("<frozen ", "/linecache.py", "/tokenize.py", "/runpy.py", "/pkgutil
 """Code that opens source files in order to run or quote them."""
 
 
+@lru_cache(maxsize=None)  # noqa: UP033
 def place(file: str) -> str:
     return os.path.relpath(os.path.realpath(file), ROOT)
 
@@ -33,12 +35,16 @@ def profile(files: set[str]) -> None:
     def is_ours(code: Any) -> bool:
         return not isinstance(code, str) and place(code.co_filename) in files
 
+    def is_library(code: Any) -> bool:
+        """Importing is left out, since it runs other modules of the project."""
+        return not is_ours(code) and "<frozen importlib" not in getattr(code, "co_filename", "")
+
     def report() -> None:
         profiler.disable()
         seconds, spots = time.perf_counter() - started, []
         for entry in (entry for entry in profiler.getstats() if is_ours(entry.code)):
             # Time in a library or a builtin belongs to the function that called it.
-            lent = sum(call.totaltime for call in entry.calls or () if not is_ours(call.code))
+            lent = sum(call.totaltime for call in entry.calls or () if is_library(call.code))
             code: Any = entry.code
             own = min(entry.inlinetime + lent, entry.totaltime)
             where = place(code.co_filename), code.co_firstlineno, code.co_name

@@ -108,31 +108,28 @@ class Player:
                 with suppress(RecursionError):
                     given = ", ".join(described(value, ()) for value in _shown(arguments))
                     started = time.perf_counter()
-                    how, text, seconds = self.outcome(function, arguments)
-                    spent += time.perf_counter() - started
+                    how, text = self.outcome(function, arguments)
+                    seconds = time.perf_counter() - started
+                    spent += seconds
                     digest = hashlib.sha256(text.encode(errors="replace")).hexdigest()
                     tell([case, how, digest, _short(text), _short(given), seconds])
 
-    def outcome(self, function: Callable[..., Any], arguments: Arguments) -> tuple[str, str, float]:
+    def outcome(self, function: Callable[..., Any], arguments: Arguments) -> tuple[str, str]:
         positional, named = arguments
         chance, was = random.getstate(), described(_shown(arguments), self.reshaped)
         try:
             with self.guarded() as printed:
-                started = time.process_time()
-                result = function(*positional, **named)
-                seconds = time.process_time() - started
-                text = described(result, self.reshaped)
-                seconds = time.process_time() - started if isinstance(result, Iterator) else seconds
+                text = described(function(*positional, **named), self.reshaped)
         except OutOfTime:
-            return "unknown", "no answer in time", 0
+            return "unknown", "no answer in time"
         except HasEffects:
-            return "unknown", "an effect outside the process", 0
+            return "unknown", "an effect outside the process"
         except (Exception, SystemExit) as error:
-            return "raised", f"raises {type(error).__name__}", 0
+            return "raised", f"raises {type(error).__name__}"
         if (now := described(_shown(arguments), self.reshaped)) != was:
             text += f", leaving its arguments as {now}"
         text += f", printing {printed.getvalue()!r}" if printed.getvalue() else ""
-        return "returned" if random.getstate() == chance else "unknown", text, seconds
+        return "returned" if random.getstate() == chance else "unknown", text
 
     def repeat(self) -> None:
         """What is timed. Copying arguments would drown a quick call, so it is done on need."""
@@ -142,7 +139,7 @@ class Player:
             with self.guarded():
                 _call(function, arguments)
                 is_spoilt = _differs(arguments, was)
-                for _ in range(self.asked["rounds"] - 1):
+                for _ in range(self.asked["rounds"] * call["weight"] - 1):
                     _call(function, self.load(call) if is_spoilt else arguments)
 
     def growth(self) -> None:

@@ -7,16 +7,14 @@ import inspect
 import pickle
 import sys
 import threading
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable
 from types import CodeType, FrameType
 from typing import Any
 
 from .channel import tell
 
-FIRST_CALLS = 6
-"""Kept of every function, however rare it is among its file's calls."""
-SAMPLE = 64
+SAMPLE = 16
 LARGEST_CALL, ALL_CALLS = 4 << 20, 64 << 20
 ASYNC = inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 
@@ -40,9 +38,7 @@ class Recorder:
         self.files, self.place = files, place
         self.paths: dict[str, str] = {}
         self.starts: dict[tuple[str, int], int] = {}
-        self.counts: Counter[tuple[str, int]] = Counter()
-        self.samples: dict[str, Sample] = defaultdict(Sample)
-        self.first: list[dict[str, Any] | None] = []
+        self.samples: dict[tuple[str, int, bool], Sample] = defaultdict(Sample)
         self.room = ALL_CALLS
 
     def start(self) -> None:
@@ -59,16 +55,14 @@ class Recorder:
         # A generator is entered again at each item.
         if self.starts.setdefault(key, frame.f_lasti) != frame.f_lasti:
             return
-        if _enters_its_file(frame):
-            if self.samples[file].is_due():
-                self.samples[file].calls.append(self.recorded(frame, timed=True))
-        elif code.co_name.startswith("_"):
-            return
-        if self.counts[key] < FIRST_CALLS:
-            self.counts[key] += 1
-            self.first.append(self.recorded(frame, timed=False))
+        enters = _enters_its_file(frame)
+        # A private function may change along with the callers in its own file.
+        if enters or not code.co_name.startswith("_"):
+            sample = self.samples[(*key, enters)]
+            if sample.is_due():
+                sample.calls.append(self.recorded(frame))
 
-    def recorded(self, frame: FrameType, timed: bool) -> dict[str, Any] | None:
+    def recorded(self, frame: FrameType) -> dict[str, Any] | None:
         try:
             data = pickle.dumps(_arguments(frame)) if self.room > 0 else b""
         except Exception:
@@ -82,14 +76,17 @@ class Recorder:
             "line": frame.f_code.co_firstlineno,
             "module": spec.name if spec else "",
             "arguments": base64.b64encode(data).decode(),
-            "timed": timed,
         }
 
     def report(self) -> None:
         sys.settrace(None)
-        calls = [call for sample in self.samples.values() for call in sample.calls] + self.first
+        calls = [
+            {**call, "weight": sample.step if enters else 0}
+            for (*_, enters), sample in self.samples.items()
+            for call in filter(None, sample.calls)
+        ]
         inside = [folder for folder in map(self.place, sys.path) if not folder.startswith("..")]
-        tell({"calls": [call for call in calls if call], "roots": inside})
+        tell({"calls": calls, "roots": inside})
 
 
 def _is_plain_function(code: CodeType) -> bool:

@@ -48,7 +48,7 @@ def test_a_cache_on_an_object_is_a_finding():
         (PLAIN, "WORD = re.compile('w')\nODD = {1, 3}\ndef f(x):\n    return x in ODD\n"),
         (
             PLAIN,
-            "def f(x):\n    @functools.cache\n    def g(n):\n        return n\n    return g(x)\n",
+            "def f(x):\n    @cache\n    def g(n): ...\n    return g(x)\n",
         ),
         (PLAIN, "import numpy as np\ndef f(x):\n    return np.add(x, 1)\n"),
         (f"@cache\n{PLAIN}", "@cache\ndef f(x):\n    return +x\n"),

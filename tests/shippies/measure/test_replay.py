@@ -61,6 +61,7 @@ SCRIPT = """\
 from yard.m import *
 print(open("yard/data.txt").read(), unique(list(range(300)))[:2], total(0.1, 0.2, 0.3))
 print(list(evens(9)), top([2, 3, 1]), Bag([1, 2]).has(2))
+[top([n]) for n in range(999)]
 stamp(), coin(), open("junk", "w").close(), wipe("junk")
 """
 BENCHMARK = Benchmark("PYTHONPATH=. python speed.py")
@@ -87,7 +88,10 @@ async def test_a_profile_counts_calls_and_sees_data(timer):
     base = timer.workspaces.store.snapshot()
     profile = await survey.profile(timer, BENCHMARK, base, ["yard/m.py"])
 
-    assert {(s.name, s.line, s.calls) for s in profile.spots} >= {("unique", 6, 1), ("top", 18, 1)}
+    assert {(s.name, s.line, s.calls) for s in profile.spots} >= {
+        ("unique", 6, 1),
+        ("top", 18, 1000),
+    }
     assert profile.read == {"yard/data.txt"}
 
 
@@ -104,6 +108,7 @@ async def test_the_same_answers_agree_despite_time_chance_rounding_and_layout(ti
     assert comparison.difference == ""
     assert comparison.agreed > 30
     assert {call.name for call in comparison.timed} >= {"unique", "total", "evens", "top"}
+    assert 1000 <= sum(call.weight for call in comparison.timed if call.name == "top") <= 1125
 
 
 @pytest.mark.parametrize(
