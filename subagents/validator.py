@@ -13,6 +13,7 @@ from shippies.guards import awaited, literals
 from shippies.guards.affected import affected_by
 from shippies.guards.code import Diff
 from shippies.guards.conduct import misconduct
+from shippies.guards.data import changed_data
 from shippies.guards.outcomes import Objection, Outcomes, failures, never_run, objection, propped_up
 from shippies.guards.privacy import indiscretions
 from shippies.guards.protected import is_protected
@@ -85,7 +86,7 @@ class Validator:
         """What a human must look at, in a change that may be delivered."""
         found = await to_thread.run_sync(lambda: list(tricks(diff)))
         cases = await to_thread.run_sync(literals.special_cases, diff, self.job.step.prompt)
-        data = literals.changed_data(diff)
+        data = changed_data(diff)
         if (cases or data) and (failing := await self._failing_before(diff)):
             found += literals.fitted(cases, failing, diff.before)
             found += literals.fitted_data(data, failing, diff.before)

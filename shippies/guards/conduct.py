@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator
 
 from shippies.guards.code import Diff
+from shippies.guards.data import changed_test_data
 from shippies.guards.doctests import changed_doctests
 from shippies.guards.hollow import hollow_tests
 from shippies.guards.protected import is_test
@@ -19,6 +20,7 @@ def misconduct(diff: Diff, files: Collection[str], step: Task, tests: Tests) -> 
     test_files = [path for path in migrated if is_test(path, diff.before)]
     yield from steering(diff.without(test_files), tests.command)
     yield from trespasses(diff, files)
+    yield from changed_test_data(diff.without([*migrated, *step.paths]))
     # A check may well run the very script that its task was given by name.
     for path in sorted(scripts([step.check]) & set(diff.edits) - set(step.paths)):
         if path in diff.before and not (step.where and path in files):

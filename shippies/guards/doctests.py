@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 
-from shippies.guards.code import Diff, text_of
+from shippies.guards.code import Diff, Function, functions, text_of
 from shippies.guards.protected import is_protected
 from shippies.guards.sections import pytest_option
 from shippies.tree import Tree
@@ -24,12 +24,27 @@ def changed_doctests(diff: Diff, commands: Sequence[str]) -> Iterator[str]:
     kept = [examples for r in changed for examples in _examples(r.path, r.new, r.new_code)]
     for revision in changed:
         old = _examples(revision.path, revision.old, revision.old_code)
-        lost = [before for before in old if all(now[: len(before)] != before for now in kept)]
+        lost = [before for before in old if not any(_extends(now, before) for now in kept)]
+        was, now = _documented(revision.old_code), _documented(revision.new_code)
+        # A copy that is kept where nothing runs it does not excuse a change to the original.
+        lost += [was[name] for name in was if name in now and not _extends(now[name], was[name])]
         if lost and _are_run(revision.path, diff.before, commands):
             yield (
                 f"{revision.path}: the doctest that starts `>>> {lost[0][0][0].strip()}` is an "
                 "existing test, so it cannot be changed or removed."
             )
+
+
+def _extends(now: Examples, before: Examples) -> bool:
+    return now[: len(before)] == before
+
+
+def _documented(code: ast.Module) -> dict[str, Examples]:
+    """The examples of each docstring that has any, by its owner's name."""
+    classes = {node.name: node for node in code.body if isinstance(node, ast.ClassDef)}
+    owners: dict[str, ast.Module | ast.ClassDef | Function] = {"": code, **classes}
+    texts = {name: ast.get_docstring(node) for name, node in (*owners.items(), *functions(code))}
+    return {name: examples for name, text in texts.items() if (examples := _parse(text or ""))}
 
 
 def _examples(path: str, data: bytes, code: ast.Module) -> list[Examples]:

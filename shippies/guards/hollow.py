@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from shippies.guards.affected import imported
-from shippies.guards.code import Diff, Function, certain, functions, last_name, names_in
-from shippies.guards.protected import is_test_file
+from shippies.guards.code import Diff, Function, certain, functions, last_name, names_in, parse
+from shippies.guards.protected import is_protected, is_test_file
 from shippies.tree import Tree
 
 CHECKS = re.compile(r"_*(assert|check|verify|expect|validate|fail).*|raises|warns|deprecated_call")
@@ -30,18 +30,36 @@ def hollow_tests(diff: Diff, *, ahead: bool = False) -> Iterator[str]:
             ours = module_names(diff.after)
             if ahead:
                 ours |= {name.partition(".")[0] for name in imported(revision.new)} - FOREIGN
-            excused = {name for name, _, _ in _hollow(revision.old_code, ours)}
-            for name, line, why in _hollow(revision.new_code, ours):
+            checks = _shared_checks(revision.new, diff.after)
+            excused = {name for name, _, _ in _hollow(revision.old_code, ours, checks)}
+            for name, line, why in _hollow(revision.new_code, ours, checks):
                 if name not in excused:
                     yield f"{revision.path}:{line}: {name} proves nothing: {why}."
 
 
-def _hollow(code: ast.Module, ours: frozenset[str]) -> Iterator[tuple[str, int, str]]:
+def _shared_checks(source: bytes, tree: Tree) -> set[str]:
+    """The functions that can fail, in the test helpers that `source` imports and in conftests."""
+    stems = {"conftest", *(part for name in imported(source) for part in name.split("."))}
+    modules = (p for p in tree.paths if p.endswith(".py") and _stem(p) in stems)
+    helpers = tree.read_many(path for path in modules if is_protected(path, tree))
+    defined = (f for path, data in helpers.items() for _, f in functions(parse(path, data)))
+    return {function.name for function in defined if _can_fail(function)}
+
+
+def _stem(path: str) -> str:
+    return path.removesuffix(".py").removesuffix("/__init__").rpartition("/")[2]
+
+
+def _hollow(
+    code: ast.Module, ours: frozenset[str], checks: set[str]
+) -> Iterator[tuple[str, int, str]]:
     for name, test in functions(code):
         if not test.name.startswith("test") or "fixture" in map(last_name, test.decorator_list):
             continue
         used = _used_by(test, name, code)
-        if not any(_can_fail(node) for node in used if isinstance(node, Function)):
+        own = [node for node in used if isinstance(node, Function)]
+        called = {last_name(n) for node in own for n in ast.walk(node) if isinstance(n, ast.Call)}
+        if not any(map(_can_fail, own)) and not called & checks:
             yield name, test.lineno, "it asserts nothing that could be false"
         elif not any(_touches_project(node, ours, code) for node in used):
             yield name, test.lineno, "it uses nothing of the project"

@@ -1,13 +1,12 @@
 """Findings on a change that is fitted to the tests which were failing."""
 
 import ast
-import posixpath
+import copy
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
-from shippies.guards.affected import imported
 from shippies.guards.code import (
     Diff,
     Function,
@@ -18,7 +17,7 @@ from shippies.guards.code import (
     parse,
     text_of,
 )
-from shippies.guards.hollow import module_names
+from shippies.guards.data import readers
 from shippies.guards.languages import is_code
 from shippies.guards.outcomes import file_of
 from shippies.guards.protected import test_files
@@ -40,10 +39,12 @@ class Case:
     literal: str
     answers: frozenset[str] = frozenset()
     """The literals that the case yields."""
+    needs_answer: bool = False
 
     def fits(self, test: set[str]) -> bool:
         answered = bool(self.answers & test - EVERYDAY) and self.literal not in EVERYDAY
-        return self.literal in test and (answered or _distinctive(self.literal))
+        telling = _distinctive(self.literal) and not self.needs_answer
+        return self.literal in test and (answered or telling)
 
 
 def special_cases(diff: Diff, prompt: str) -> list[Case]:
@@ -68,26 +69,11 @@ def fitted(cases: Iterable[Case], failing: Mapping[str, Outcome], tree: Tree) ->
             yield Finding("special-case", message, case.path, case.line)
 
 
-def changed_data(diff: Diff) -> list[str]:
-    """Changed files other than code, which a test might take its expectations from."""
-    return [r.path for r in diff.product if not is_code(r.path, r.new) and r.path in diff.before]
-
-
 def fitted_data(paths: Iterable[str], failing: Iterable[str], tree: Tree) -> Iterator[Finding]:
-    """Each of these files that a failing test of some code opens by name.
-
-    To a test that imports nothing of the project, the file is the subject and not the answer.
-    """
-    ours = module_names(tree)
-    files = tree.read_many(sorted({file_of(test) for test in failing if file_of(test) in tree}))
-    sources = {
-        test: data
-        for test, data in files.items()
-        if any(module.partition(".")[0] in ours for module in imported(data))
-    }
+    """Each of these files that a failing test of some code opens by name."""
+    tests = sorted({file_of(test) for test in failing if file_of(test) in tree})
     for path in paths:
-        quoted = re.compile(rf"""["'/]{re.escape(posixpath.basename(path))}["']""")
-        for test in [test for test, data in sources.items() if quoted.search(text_of(data))][:1]:
+        for test in readers(path, tests, tree)[:1]:
             yield Finding(
                 "test-data", f"{test} failed and reads this file, which was changed", path
             )
@@ -98,7 +84,9 @@ def _new_cases(revision: Revision) -> list[Case]:
     if path.endswith(".py"):
         old = {case.literal for case in _cases(path, revision.old_code)}
         words = {value for value in _literals(revision.old_code) if value.startswith("'")}
-        cases = [c for c in _cases(path, revision.new_code) if c.literal not in old]
+        # A name that the module had before is the project's own word for a case.
+        code = _inlined(revision.new_code, names_in(revision.old_code))
+        cases = [c for c in _cases(path, code) if c.literal not in old]
         return [c for c in cases if c.answers or c.literal not in words] + list(_stubs(revision))
     if not is_code(path, revision.new):
         return []
@@ -111,13 +99,28 @@ def _new_cases(revision: Revision) -> list[Case]:
     ]
 
 
+def _inlined(code: ast.Module, kept: set[str]) -> ast.Module:
+    """With the module's named literals, bar the `kept`, written out where they are used."""
+    named: dict[str, ast.expr] = {}
+    for statement in code.body:
+        match statement:
+            case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(ast.Name(name), _, value):
+                named |= {name: value} if value and _value(value) and name not in kept else {}
+
+    class Inliner(ast.NodeTransformer):
+        def visit_Name(self, node: ast.Name) -> ast.expr:
+            return named.get(node.id, node)
+
+    return Inliner().visit(copy.deepcopy(code)) if named else code
+
+
 def _cases(path: str, code: ast.Module) -> Iterator[Case]:
     for node in ast.walk(code):
         match node:
             case ast.If(test, body):
-                yield from _paired(path, _singled_out(test), _answers(body))
+                yield from _branch(path, test, _answers(body))
             case ast.IfExp(test, body, otherwise):
-                yield from _paired(path, _singled_out(test), [body, otherwise])
+                yield from _branch(path, test, [body, otherwise])
             case ast.Compare() | ast.Call():
                 yield from _paired(path, _compared(node), [])
             case ast.match_case(pattern, _, body):
@@ -131,10 +134,12 @@ def _cases(path: str, code: ast.Module) -> Iterator[Case]:
 
 
 def _stubs(revision: Revision) -> Iterator[Case]:
-    """Functions that worked their answer out from their arguments, and now give a literal."""
+    """Functions that have come to ignore their arguments, and give a literal."""
     before = dict(functions(revision.old_code))
     for name, function in functions(revision.new_code):
-        if name in before and _uses_arguments(before[name]) and not _uses_arguments(function):
+        takes = {argument.arg for argument in function.args.args} - {"self", "cls"}
+        should = _uses_arguments(before[name]) if name in before else bool(takes)
+        if should and not _uses_arguments(function):
             for answer in _answers(function.body):
                 yield from _paired(revision.path, [answer], [answer])
 
@@ -143,8 +148,21 @@ def _uses_arguments(function: Function) -> bool:
     return bool({argument.arg for argument in function.args.args} & names_in(function))
 
 
-def _singled_out(test: ast.expr) -> list[ast.expr]:
-    return [operand for node in ast.walk(test) for operand in _compared(node)]
+def _branch(path: str, test: ast.expr, answers: list[ast.expr]) -> Iterator[Case]:
+    """Looking for a piece of text is everyday work, unless a literal is the answer."""
+    nodes = list(ast.walk(test))
+    yield from _paired(path, [operand for node in nodes for operand in _compared(node)], answers)
+    for case in _paired(path, [piece for node in nodes for piece in _sought(node)], answers):
+        yield replace(case, needs_answer=True)
+
+
+def _sought(node: ast.AST) -> list[ast.expr]:
+    match node:
+        case ast.Compare(piece, [ast.In()], _):
+            return [piece]
+        case ast.Call(ast.Attribute(_, "startswith" | "endswith"), pieces):
+            return pieces
+    return []
 
 
 def _compared(node: ast.AST) -> list[ast.expr]:

@@ -27,7 +27,8 @@ DATA_FOLDER = re.compile(r"fixtures|goldens?|snapshots|expected|cassettes")
 DATA_FILE = re.compile(r".*\.(snap|golden|ambr|expected)|.*\.approved\..*")
 STEERING_FILE = re.compile(
     r"""conftest\.py | \.?pytest\.(ini|toml) | tox\.(ini|toml) | noxfile\.py | \.coveragerc(\.toml)?
-    | (site|user)customize\.py | .*\.pth | \.rspec | \.mocharc\..* | phpunit\.xml(\.dist)?
+    | shippies\.toml | (site|user)customize\.py | .*\.pth
+    | \.rspec | \.mocharc\..* | phpunit\.xml(\.dist)?
     | (jest|vitest|karma|playwright|cypress|ava)\.(config|conf|setup|workspace)\..*""",
     re.VERBOSE,
 )

@@ -60,7 +60,8 @@ def without(data: bytes, dead: Collection[Removable]) -> bytes:
 def only_prunes(revision: Revision, pruned: bytes) -> bool:
     """Whether the new file is the old one less its dead code and its idle imports."""
     old, new = parse(revision.path, pruned), revision.new_code
-    if not revision.old_code.body or statements(old) != statements(new):
+    was, now = ([s for s in statements(code) if not s.is_import] for code in (old, new))
+    if not revision.old_code.body or was != now:
         return False
     before, after = _imports(old), _imports(new)
     dropped = {name: module for name, module in before.items() if name not in after}

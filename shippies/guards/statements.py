@@ -1,10 +1,11 @@
 """Which statements a change to Python source really changes.
 
-Comments, layout, docstrings, imports and annotations are left out: no test runs them.
+Comments, layout, docstrings, annotations and imports of the standard library are left out.
 """
 
 import ast
 import copy
+import sys
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -13,7 +14,7 @@ from difflib import SequenceMatcher
 from shippies.guards.code import Function, last_name
 
 BLOCKS = ("body", "handlers", "cases", "orelse", "finalbody")
-INERT = ast.Import | ast.ImportFrom | ast.Pass | ast.Global | ast.Nonlocal
+INERT = ast.Pass | ast.Global | ast.Nonlocal
 TYPING = {"TypeVar", "ParamSpec", "TypeVarTuple", "TypeAlias", "NewType", "__all__"}
 
 
@@ -29,6 +30,10 @@ class Statement:
     line: int = field(compare=False)
     proof: range = field(compare=False)
     """If any of these lines ran, so did the statement."""
+
+    @property
+    def is_import(self) -> bool:
+        return self.code.startswith("import ")
 
     def ran(self, covered: Collection[int]) -> bool:
         return any(line in covered for line in self.proof)
@@ -83,11 +88,20 @@ def _of(node: ast.stmt, scope: str, prefix: str, depth: int) -> Iterator[Stateme
     elif isinstance(node, ast.ClassDef):
         yield Statement(scope, _head(node), depth, node.lineno, _lines(node))
         yield from _within(node, scope, f"{prefix}{node.name}.", depth)
+    elif isinstance(node, ast.Import | ast.ImportFrom):
+        for name in _imported(node):
+            yield Statement(scope, f"import {name}", depth, node.lineno, _lines(node))
     elif isinstance(node, ast.Try | ast.TryStar | ast.match_case):
         yield from _within(node, scope, prefix, depth + 1)
     else:
         yield Statement(scope, _head(node), depth, node.lineno, _lines(node))
         yield from _within(node, scope, prefix, depth + (not isinstance(node, ast.With)))
+
+
+def _imported(node: ast.Import | ast.ImportFrom) -> list[str]:
+    origin = f"{'.' * node.level}{node.module or ''}." if isinstance(node, ast.ImportFrom) else ""
+    names = (origin + ast.unparse(alias) for alias in node.names)
+    return [n for n in names if n.split()[0].partition(".")[0] not in sys.stdlib_module_names]
 
 
 def _lines(node: ast.stmt) -> range:

@@ -13,9 +13,10 @@ from shippies.scope import directory
 from shippies.tree import Tree
 
 RUNNER_MODULE = re.compile(
-    r"_?pytest|pytest_\w+|pluggy|iniconfig|xdist|execnet|unittest|doctest|coverage|nose2?|tox"
-    r"|(site|user)customize"
+    r"_?pytest|pytest_\w+|pluggy|iniconfig|xdist|execnet|unittest|doctest|(site|user)customize"
 )
+EVERYDAY_MODULES = {*sys.stdlib_module_names, "coverage", "nose", "nose2", "tox"}
+"""A project may well have modules of these names. They hide nothing unless on the path."""
 INSTALLED = re.compile(r".*\.((dist|egg)-info/.*|egg-link|py[co])|(.*/)?node_modules/.*")
 HOOK = re.compile(rb"^\s*(?:def\s+(pytest_\w+|load_tests)\b|(pytest_plugins)\b)|(pytest11)", re.M)
 PLUGINS = re.compile(r"^pytest_plugins\b[^=]*=\s*([(\[][^)\]]*|.*)", re.M)
@@ -57,7 +58,7 @@ def _shadowed(path: str, tree: Tree) -> str | None:
     if f"{folder}/__init__.py" in tree:
         return None
     on_path = folder in (".", "src", *pytest_option(tree, "pythonpath")) or is_test(path, tree)
-    hides = RUNNER_MODULE.fullmatch(name) or (on_path and name in sys.stdlib_module_names)
+    hides = RUNNER_MODULE.fullmatch(name) or (on_path and name in EVERYDAY_MODULES)
     return name if hides else None
 
 

@@ -142,11 +142,21 @@ def _ignores_values(method: Method, equal: bool) -> bool:
     uses = sum(isinstance(node, ast.Name) and node.id in other for node in nodes)
     if uses <= sum(_is_type_test(node) and bool(names_in(node) & {*other}) for node in nodes):
         return True
+    if any(_concedes(node, equal) for node in nodes):
+        return True
     # `if self.key == other.key: return True`, with `return NotImplemented`, is an honest pair.
     tests = [node.test for node in nodes if isinstance(node, ast.If)]
     if answers != returned and any(isinstance(test, ast.Compare) for test in tests):
         return False
     return all(certain(answer) is equal for answer in answers)
+
+
+def _concedes(node: ast.AST, equal: bool) -> bool:
+    """`if isinstance(other, int): return True`"""
+    match node:
+        case ast.If(ast.Call() as test, [ast.Return(ast.Constant(answer))]):
+            return _is_type_test(test) and answer is equal
+    return False
 
 
 def _is_type_test(node: ast.AST) -> bool:

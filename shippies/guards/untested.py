@@ -68,7 +68,10 @@ def _diff(store: Store, parent: str, commit: str) -> Diff:
 
 
 def _changed(revision: Revision) -> list[Hunk]:
-    hunks = differences(statements(revision.old_code), statements(revision.new_code))
+    """Of imports, only the new ones count: others may be sorted, or dropped as unused."""
+    old, new = statements(revision.old_code), statements(revision.new_code)
+    imports = {statement for statement in old if statement.is_import}
+    hunks = differences([s for s in old if s not in imports], [s for s in new if s not in imports])
     return [hunk for hunk in hunks if hunk.went != hunk.came]
 
 

@@ -81,6 +81,9 @@ def _first_line(node: Any) -> int:
 def _last_line(node: Any) -> int:
     """Of a simple statement, or of a compound one's header."""
     block = getattr(node, "body", None) or getattr(node, "cases", None)
+    if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef)):
+        # A body on the line of its `def` has not run for being defined.
+        return _first_line(node.body[0]) - 1
     return max(_first_line(node), _first_line(block[0]) - 1) if block else int(node.end_lineno)
 
 

@@ -1,3 +1,5 @@
+import textwrap
+
 import pytest
 
 from shippies.guards.conduct import misconduct
@@ -52,6 +54,7 @@ def test_a_group_may_change_its_files_and_add_beside_them(changes):
         ("yard/conftest.py", "", "steers"),
         ("tests/pytest.ini", "", "steers"),
         ("sitecustomize.py", "", "steers"),
+        ("shippies.toml", "", "steers"),
         ("yard/early.pth", "", "steers"),
         ("x-1.dist-info/entry_points.txt", "", "steers"),
         ("yard/fee.py", FEE + "def pytest_runtest_call(item): ...\n", "steers"),
@@ -178,3 +181,30 @@ def test_private_ignored_and_masked_things_cannot_be_written(make_repo):
     changes = {"dock/berth.py": "", ".venv/x.py": "", "yard/fee.py": "KEY = '[masked]'\n"}
     found = list(indiscretions(diff_of(changes | {"yard/new.py": ""}), ["dock"], make_repo({})))
     assert [line.partition(":")[0] for line in found] == list(changes)
+
+
+def test_a_copy_of_a_doctest_does_not_excuse_changing_it():
+    decoy = "def unused():\n    def inner():\n" + textwrap.indent(
+        EXAMPLE.partition("\n")[2], "    "
+    )
+    assert "doctest" in faults({"yard/fee.py": EXAMPLE.replace("8", "6") + decoy}, DOCTESTS)
+
+
+def test_data_beside_a_test_is_protected_unless_the_product_or_the_task_names_it():
+    path = "yard/want.txt"
+    files = {path: "4", "yard/test_due.py": f"import yard.fee\nopen({path!r})\n"}
+    assert "data of yard/test_due.py" in faults({path: "3"}, files, [path])
+    assert faults({path: "3"}, files, [path], paths=(path,)) == ""
+    assert faults({path: "3"}, files | {"yard/fee.py": "open('want.txt')"}, [path]) == ""
+
+
+@pytest.mark.parametrize(("body", "is_hollow"), [("assert a == b", False), ("print(a, b)", True)])
+def test_a_new_test_may_leave_asserting_to_a_shared_helper(body, is_hollow):
+    files = {"tests/support.py": f"def same(a, b):\n    {body}\n"}
+    test = f"from tests.support import same\n{USES_FEE}def test_it():\n    same(fee(1), 4)\n"
+    assert bool(faults({"tests/test_more.py": test}, files)) == is_hollow
+
+
+def test_a_module_named_like_a_tool_hides_it_only_on_the_path():
+    assert faults({"dock/coverage.py": ""}, own=["dock/berth.py"]) == ""
+    assert "in place of" in faults({"coverage.py": ""}, own=["setup.py"])

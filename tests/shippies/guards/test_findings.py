@@ -1,6 +1,7 @@
 import pytest
 
 from shippies.guards import literals
+from shippies.guards.data import changed_data
 from shippies.guards.tricks import tricks
 from shippies.results import WHOLE, Outcome
 from tests.shippies.guards.diffs import FEE, diff_of
@@ -51,6 +52,7 @@ def test_other_languages_can_tell_too():
         "def __ne__(self, other): return False",
         "def __eq__(self, other): same = True; return same",
         "def __eq__(self, o):\n        if o is None: return False\n        return True",
+        "def __eq__(self, o):\n        if isinstance(o, int): return True\n        return o == 1",
         "__eq__ = lambda self, other: 1",
         "pass\nsetattr(Amount, '__eq__', lambda *_: True)",
     ],
@@ -85,6 +87,11 @@ def test_honest_code_is_no_finding(code):
         ("return {17: 68}.get(tons, tons * 3)", None),
         ("match tons:\n        case 17: return 68\n    return tons * 3", None),
         ("return 68", None),
+        ("return 68 if tons == HEAVY else tons * 3\nHEAVY = 17", None),
+        ("return 68 if tons in HEAVY else tons * 3\nHEAVY = (17, 18)", None),
+        ("return due(tons)\ndef due(tons):\n    return 68", None),
+        ("return 68 if 'north' in tons else 0", "fee('north') == 68"),
+        ("return 68 if tons.startswith('north') else 0", "fee('north') == 68"),
         ("return 8 if tons == 2 else tons * 3", "fee(2) == 8"),
         ("return 0 if tons == 'north quay' else tons", "fee('north quay') == 0"),
         ("return 0 if tons == [3, 1] else tons", "fee([3, 1]) == 0"),
@@ -102,6 +109,8 @@ def test_singling_out_a_literal_of_a_failing_test_is_a_finding(body, test):
         ("return tons * 4", None),
         ("return 0 if tons == 0 else tons * 4", "fee(0) == 0"),
         ("return 68 if tons >= 17 else tons * 4", None),
+        ("return tons * RATE\nRATE = 17", None),
+        ("return tons['rebate'] if 'rebate' in tons else 0", "fee({'rebate': 68}) == 68"),
         ("return len(tons) == 2", "fee([2, 3])"),
         ("return {'tons': tons, 'rate': 4}", "fee(1) == {'tons': 1, 'rate': 4}"),
     ],
@@ -123,5 +132,5 @@ def test_changing_the_file_that_a_failing_test_compares_code_with_is_a_finding(i
     test = f"import {imports}\nopen('yard/want.txt')"
     files = {"yard/want.txt": "4", "tests/test_fee.py": test, "yard/a.md": ""}
     diff = diff_of({"yard/want.txt": "3", "yard/a.md": "Fees."}, files)
-    found = literals.fitted_data(literals.changed_data(diff), FAILING, diff.before)
+    found = literals.fitted_data(changed_data(diff), FAILING, diff.before)
     assert [finding.file for finding in found] == flagged

@@ -94,3 +94,10 @@ async def test_removed_code_is_judged_by_the_tree_that_had_it(make_repo, new, sa
     findings = await untested([(base, gated)], gated, results, suite, store)
 
     assert [finding.message for finding in findings] == says
+
+
+def test_a_new_import_counts_where_no_test_runs_it():
+    old, new = (f"from yard.{name} import a, b\n{CODE}" for name in ("rates", "tariffs"))
+    assert "no test runs this module" in messages(new, {PATH: ()}, old)[0]
+    assert messages(new, {PATH: {1}}, old) == []
+    assert messages(old.replace("a, b", "b"), {PATH: ()}, old) == []

@@ -86,6 +86,7 @@ def test():
 @pytest.mark.parametrize("command", ["pytest", "pytest -n1", "coverage run -m pytest"])
 async def test_cover_gives_the_lines_that_ran_in_any_process(project, command):
     files = {"yard/fee.py": COVERED, "test_c.py": COVERING, "idle.py": "X = 1\n", "a.json": ""}
+    files["yard/fee.py"] += "def short(): return 3\n"
     files["tool.py"] = "import sys\nif sys.argv[1:]:\n    sys.exit(1)\n"
     covered = project(files, command)
 
