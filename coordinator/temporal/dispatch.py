@@ -31,7 +31,6 @@ from shippies.store import Store
 from shippies.suite import Progress
 from shippies.suite.part import Part
 from shippies.suite.run import Share
-from subagents.induction import rule_group
 from subagents.job import CrewEvent, GroupResult, Job, Usage
 from subagents.model.budget import Budget
 
@@ -88,7 +87,7 @@ class Workers:
         learnt = await self._learn(job) if job.examples and not job.comment else Done()
         if learnt.result.status == "stopped":
             return learnt.result
-        return (await self._pay_for(Edit(job, learnt.rule), job.group)).result
+        return (await self._pay_for(Edit(job, learnt.rule))).result
 
     async def run_tests(self, share: Share, progress: Callable[[Progress], None]) -> Sequence[Part]:
         # Listing runs no test, so it need not wait for a worker's suite run to end.
@@ -99,16 +98,17 @@ class Workers:
         step = job.step.id
         async with self._learning[step]:
             if step not in self._rules:
-                self._rules[step] = await self._pay_for(Learn(job), rule_group(step))
+                self._rules[step] = await self._pay_for(Learn(job))
         return self._rules[step]
 
-    async def _pay_for(self, work: Edit | Learn, payer: str) -> Done:
+    async def _pay_for(self, work: Edit | Learn) -> Done:
         if done := self._finished.pop(encode(work), None):
             return done
-        state, shares = self._run.state, 1
+        state, order, shares = self._run.state, Order(self._terms, work), 1
         while shares:
-            replies = tuple(reply for reply in state.replies if reply.group == payer)
-            async with self._purse.slice(shares, state.usage.get(payer, Usage())) as allowance:
+            replies = tuple(reply for reply in state.replies if reply.group == order.name)
+            paid = sum((reply.usage for reply in replies), Usage())
+            async with self._purse.slice(shares, paid) as allowance:
                 done = await self._send(Order(self._terms, work, replies, allowance), self._groups)
             if done.result.status != "stopped" or not self._purse.capped:
                 return done

@@ -83,7 +83,9 @@ class Followed:
             await anyio.sleep(BEAT.total_seconds())
             for pending in (await self.handle.describe()).raw_description.pending_activities:
                 payloads = list(pending.heartbeat_details.payloads)
-                for beat in await self.client.data_converter.decode(payloads, [Beat]):
+                for beat in await self.client.data_converter.decode(
+                    payloads, [Beat] * len(payloads)
+                ):
                     await self.catch_up(beat.commit)
                     if beat.progress:
                         self.progress(beat.progress)

@@ -1,13 +1,12 @@
 """A job's log: the coordinator's order, then a worker's events, then the result."""
 
-from collections import Counter
-
 import msgspec
 from msgspec import Struct
 
 from shippies.plan.types import Rewrite, Tests
 from shippies.suite.part import Part
 from shippies.suite.run import Share
+from subagents.induction import rule_group
 from subagents.job import CrewEvent, GroupResult, Job, Replied
 
 
@@ -51,6 +50,13 @@ class Order(Struct, frozen=True, tag=True):
     """For those replies and the new ones together."""
 
     @property
+    def name(self) -> str:
+        if isinstance(self.work, Test):
+            return "tests"
+        job = self.work.job
+        return rule_group(job.step.id) if isinstance(self.work, Learn) else job.group
+
+    @property
     def commits(self) -> list[str]:
         if isinstance(self.work, Test):
             return [self.work.share.request.commit]
@@ -73,5 +79,5 @@ class Done(Struct, frozen=True, tag=True):
 Entry = Order | CrewEvent | Done
 
 encode = msgspec.json.encode
-# A test run's durations are the one type here that msgspec does not know.
-decode = msgspec.json.Decoder(Entry, dec_hook=lambda _, seconds: Counter(seconds)).decode
+# The hook is for the Counter of a test run's durations.
+decode = msgspec.json.Decoder(Entry, dec_hook=lambda kind, value: kind(value)).decode

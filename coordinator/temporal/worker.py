@@ -1,6 +1,7 @@
 """The worker's side: take a job's order from the remote, and write its log back."""
 
 import fcntl
+import logging
 import sys
 import traceback
 from collections.abc import Awaitable, Callable, Sequence
@@ -15,7 +16,7 @@ from temporalio.client import Client
 from temporalio.exceptions import ApplicationError
 from temporalio.worker import Worker
 
-from coordinator.temporal.log import Done, Entry, Order, Test, decode, encode
+from coordinator.temporal.log import Done, Entry, Order, decode, encode
 from coordinator.temporal.remote import BASE, Remote
 from coordinator.temporal.service import ACTIVITY, BEAT, Beat, JobWorkflow, Ticket, connect, queues
 from coordinator.temporal.site import Site
@@ -36,6 +37,8 @@ async def serve(root: Path, address: str, url: str, jobs: int, *, sandbox: bool)
     store, client = Store(root), await connect(address)
     Remote(store, url, BASE).tips()  # A remote that cannot be reached is told now.
     work = Clone(store, url, client.identity, sandbox=sandbox).work
+    # It would print a traceback for each failure that we have already told in a line.
+    logging.getLogger("temporalio.activity").setLevel(logging.ERROR)
     groups, suites = queues(url)
     listeners = [
         _listener(client, groups, jobs, work, [JobWorkflow]),
@@ -150,7 +153,7 @@ class Clone:
         if any(isinstance(entry, Done) for entry in earlier):
             return
         await to_thread.run_sync(self._remote(ticket.run).keep, order.commits)
-        _say(f"{ticket.run}: {'tests' if isinstance(order.work, Test) else order.work.job.group}")
+        _say(f"{ticket.run}: {order.name}")
         site = self._site(ticket.run, order.terms)
         replies = [entry for entry in earlier if isinstance(entry, Replied)]
         try:

@@ -45,7 +45,7 @@ def keeping_probe(command: str) -> str:
 async def launch(part: Part, workspace: Workspace, *, slot: int, timeout: float) -> None:
     """Fill `part` in, its transcript as the tests run."""
     folder = Path(tempfile.mkdtemp(dir=workspace.scratch))
-    settings, script = {**part.settings, "root": [workspace.root]}, INJECT
+    settings, script = {**part.settings, "root": [str(workspace.root)]}, INJECT
     if part.insistent:
         option = shlex.join(["-o", f"pythonpath={shlex.quote(str(folder))}"])
         settings["by_option"] = [option]

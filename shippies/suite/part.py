@@ -8,7 +8,7 @@ from shippies.results import Outcome
 from shippies.suite.commands import Command
 from shippies.suite.transcript import Transcript
 
-Settings = Mapping[str, Sequence[object]]
+Settings = Mapping[str, Sequence[str | int]]
 """What the probe is asked to do."""
 
 SLACK_SECONDS = 5
