@@ -15,7 +15,7 @@ MASK = "[masked]"
 SHORT = 8
 MAX_FILE, MAX_FILES = 256 * 1024, 500
 SECRET_NAME = re.compile(
-    r"secret|passw(or)?d|passphrase|credential|apikey|"
+    r"secret|passw(or)?d|passphrase|credential|apikey|token$|"
     r"(^|[^a-z])(token|key|pass|pwd|auth|authorization|salt|dsn|pat|cookie|webhook)($|[^a-z])"
 )
 PLAIN_NAME = re.compile(
@@ -37,9 +37,13 @@ ASSIGNMENT = re.compile(
 PARAMETER = re.compile(r"[?&;]([\w-]+)=([^\s&;\"']+)")
 NETRC_PASSWORD = re.compile(r"\bpassword[ \t]+(\S+)")
 SETTINGS_FILE = re.compile(
-    r"[./]env($|[./]|rc$)|secret|credential|passw|token|settings|\.(npmrc|pypirc|netrc)$|/id_|"
+    r"[./]env($|[./]|rc$)|secret|cred(s|ential)|passw|token|settings|/id_|"
+    r"\.(npmrc|pypirc|netrc)$|"
     r"\.(ini|cfg|conf|toml|ya?ml|json|properties|tfvars|pem|key|vars)$|config\.|local\."
 )
+ENV_FILE = re.compile(r"\.env($|\.|rc$)")
+RANDOM = re.compile(r"(?=.*\d[A-Za-z]+\d[A-Za-z]+\d)[\w+=-]{16,}")
+"""Digits and letters that take turns, as in a key and in no name."""
 BARE_SECRET_FILE = re.compile(r"secret|passw|token|key")
 NOT_THE_USERS = {"node_modules", "__pycache__", "site-packages", ".git"}
 MAX_VISITS = 200
@@ -49,18 +53,21 @@ MAX_VISITS = 200
 @dataclass(frozen=True)
 class Secrets:
     values: frozenset[str] = frozenset()
+    files: tuple[str, ...] = ()
+    """The ignored files that hold any."""
 
     @classmethod
     def of(cls, root: Path, names: Iterable[str] = ()) -> "Secrets":
         """`names` are variables that hold a secret, whatever they are called."""
         found = set(in_variables(os.environ))
         found.update(v for name in names if is_distinctive(v := os.environ.get(name, "")))
+        held: dict[str, set[str]] = {}
         for name in _settings_files(root):
             file = root / name
             with suppress(OSError):
                 if file.is_file() and file.stat().st_size <= MAX_FILE:
-                    found.update(in_file(name, file.read_text("utf-8-sig", "replace")))
-        return cls(frozenset(found))
+                    held[name] = set(in_file(name, file.read_text("utf-8-sig", "replace")))
+        return cls(frozenset(found.union(*held.values())), tuple(filter(held.get, held)))
 
     def mask(self, text: str) -> str:
         for spelling, pattern in self._patterns:
@@ -120,6 +127,8 @@ def in_file(name: str, text: str) -> Iterator[str]:
         # Outside .env files, words with spaces between them are a label or a translation.
         if "env" in name or not re.fullmatch(r"[^\W\d]+( [^\W\d]+)+\W?", value):
             yield from _named(key, value)
+        if ENV_FILE.search(name) and RANDOM.fullmatch(value.strip()):
+            yield value.strip()
     if name.endswith(".netrc"):
         yield from filter(is_distinctive, NETRC_PASSWORD.findall(text))
     if BARE_SECRET_FILE.search(name) and len(text.split()) == 1 and is_distinctive(text.strip()):

@@ -79,9 +79,13 @@ class Workspaces:
             workspace = await self._on_disk(
                 lambda: self._builder.workspace(slot, commit, access, installation)
             )
-            yield workspace
-            if access.trust == "user":
-                await self._on_disk(lambda: self._builder.keep_bytecode(workspace))
+            try:
+                yield workspace
+                if access.trust == "user":
+                    await self._on_disk(lambda: self._builder.keep_bytecode(workspace))
+            finally:
+                with anyio.CancelScope(shield=True):
+                    await to_thread.run_sync(slot.sweep, self.secrets.files)
 
     async def _on_disk(self, work: Callable[[], Result]) -> Result:
         try:

@@ -63,6 +63,16 @@ class Slot:
         if record != old:
             (self.folder / "record").write_bytes(msgspec.msgpack.encode(record))
 
+    def sweep(self, paths: Collection[str]) -> None:
+        """Remove what may hold a secret: these files, and what a command kept for itself."""
+        remove(self.private)
+        for path in (*paths, ".pytest_cache"):
+            file = self.folder.resolve() / self.tree.name / path
+            # Beyond a link lie the user's own files.
+            if os.path.realpath(file.parent) == str(file.parent):
+                with suppress(OSError):
+                    remove(file)
+
     def touched(self, enter: Callable[[str], bool]) -> list[str]:
         """The files that were written, made or removed since `fill`."""
         record, found = self._record(), []

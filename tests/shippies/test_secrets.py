@@ -16,6 +16,8 @@ VALUE = "made-up-7c41d9e2"
         (".env", f"DATABASE_URL=postgres://me:{VALUE}@db/shop"),
         (".env", f"HOOK=https://example.invalid/x?a=1&token={VALUE}&b=2"),
         (".env", f"DB=Server=db;Password={VALUE};Pooling=true"),
+        (".env", f"STRIPE={VALUE}"),
+        ("local/creds.txt", f"githubtoken: {VALUE}"),
         ("local/creds.json", f'{{"user":"me","clientSecret":"{VALUE}"}}'),
         ("conf/app.yaml", f"db:\n  password: {VALUE}\n"),
         ("local_settings.py", f'SECRET_KEY = "{VALUE}"\n'),
@@ -64,6 +66,7 @@ def test_ordinary_values_are_left_alone():
 
     assert list(in_variables(variables)) == []
     assert list(in_file("dist/en.json", '{"password": "Enter it here", "key": "user-id"}')) == []
+    assert list(in_file(".env", "REGION=eu-central-1-prod2\nMODEL=llama3-70b-8k-chat")) == []
     assert list(in_file("local_settings.py", "SECRET_KEY = os.environ.get('X')")) == []
 
 
