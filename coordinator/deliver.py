@@ -12,12 +12,12 @@ from coordinator.journal.events import Applied, Undone
 from coordinator.parts import candidate
 from coordinator.project import Project
 from coordinator.review.decisions import STALE
-from coordinator.terminal.text import count
 from coordinator.verdict import Verdict
 from shippies.delivery import working_tree
 from shippies.delivery.branch import Commit, Head
 from shippies.errors import Refused
 from shippies.plan.describe import describe
+from shippies.plural import count
 from shippies.tree import Edits
 
 if TYPE_CHECKING:

@@ -6,6 +6,8 @@ from typing import Generic, TypeVar
 
 import anyio
 
+from shippies.errors import first
+
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
 
@@ -56,17 +58,17 @@ class Batcher(Generic[Item, Answer]):
             batch.over.set()
 
 
-async def both(first: Awaitable[Item], second: Awaitable[Answer]) -> tuple[Item, Answer]:
+async def both(one: Awaitable[Item], other: Awaitable[Answer]) -> tuple[Item, Answer]:
     """Await two things at once. A failure of either is raised as itself, not in a group."""
     answers: list[Answer] = []
 
     async def keep() -> None:
-        answers.append(await second)
+        answers.append(await other)
 
     try:
         async with anyio.create_task_group() as tasks:
             tasks.start_soon(keep)
-            item = await first
+            item = await one
     except ExceptionGroup as failures:
-        raise failures.exceptions[0] from None
+        raise first(failures) from None
     return item, answers[0]

@@ -15,6 +15,7 @@ from shippies.guards.code import Diff, text_of
 from shippies.guards.outcomes import Outcomes, still_failing
 from shippies.guards.red import red_tests
 from shippies.plan.types import Optimize
+from shippies.plural import count
 from shippies.rewrite import rewrite
 from shippies.sandbox import Access
 from shippies.steps.command import formatted
@@ -125,7 +126,7 @@ class Group:
     async def _read(self, job: Job) -> Brief:
         brief = await read(job, self.store, self.crew.config, self.secrets, await self._red(job))
         brief = reduce(Brief.after, self.rejections, brief)
-        self._say("reader", f"read {_count(len(job.files), 'file')}", brief.request())
+        self._say("reader", f"read {count(len(job.files), 'file')}", brief.request())
         return brief
 
     async def _red(self, job: Job) -> Outcomes:
@@ -151,7 +152,7 @@ class Group:
         commit = await self._commit(diff.edits)
         patch = text_of(await to_thread.run_sync(self.store.diff, self.job.commit, commit))
         who = "changed" if self.attempt else "the rule changed"
-        self._say("editor", f"{who} {_count(len(diff.edits), 'file')}", patch)
+        self._say("editor", f"{who} {count(len(diff.edits), 'file')}", patch)
         self.failures.append(GroupResult("failed", commit))
         try:
             tried = await self.validator.check(diff)
@@ -164,7 +165,7 @@ class Group:
                 return None
             raise
         if tried:
-            passed = _count(len(tried.results.having("passed")), "test")
+            passed = count(len(tried.results.having("passed")), "test")
             self._say("validator", f"accepted: {passed} passed", tried.results.output)
         else:
             self._say("validator", "accepted: no test is near, so the gate will tell", "")
@@ -259,7 +260,3 @@ class Group:
         self.crew.emit(
             Acted(self.job.group, self.attempt, role, line, mask(detail)[:LONGEST_DETAIL])
         )
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"

@@ -22,8 +22,11 @@ def variables(job: Job) -> dict[str, str]:
 
 async def run_agent(job: Job, brief: str, workspaces: Workspaces, setup: str) -> tuple[Edits, str]:
     """What the command changed, and the end of what it printed."""
+    env = variables(job)
+    if "SHIPPIES_FILES" not in env:
+        brief += "\n".join(["\nAll of the group's files:", *job.files, ""])
     async with workspaces.lease(job.commit, Access("agent"), setup=setup) as workspace:
-        done = await workspace.run(job.step.agent, env=variables(job), stdin=brief, timeout=TIMEOUT)
+        done = await workspace.run(job.step.agent, env=env, stdin=brief, timeout=TIMEOUT)
         edits = await workspace.capture()
     output = done.output[-OUTPUT_SHOWN:].strip()
     if done.code is None:

@@ -18,6 +18,7 @@ from subagents.agent.writing import GiveUp
 from subagents.excerpts import clipped
 from subagents.model import Call, Message, Models, NoTools, Reply
 from subagents.reader import guidance, texts_of
+from subagents.skills import skills_of
 from subagents.soul import prompt
 
 CALL = Call("plan", 1, "reasoning")
@@ -57,7 +58,7 @@ class Planner:
     async def _objection(self, reply: Reply) -> str | None:
         self._text = (fenced_blocks(reply.text) or [reply.text])[-1].rstrip() + "\n"
         try:
-            plan = parse_plan(self._text)
+            plan = parse_plan(self._text, skills=lambda: skills_of(self.desk.tree))
         except Refused as error:
             problems = [str(error)]
         else:

@@ -101,7 +101,7 @@ def undo(run: RunId = None, json: Json = False) -> None:
     Example: shippies-coord undo
     """
     from coordinator import deliver
-    from coordinator.terminal.text import count
+    from shippies.plural import count
 
     project = context.project()
     delivery = deliver.undo(project, project.journal.open(run))

@@ -8,7 +8,7 @@ import typer
 
 from coordinator.cli import context
 from coordinator.cli.context import Json
-from coordinator.cli.running import PlanFile
+from coordinator.cli.running import PlanFile, read_plan
 
 if TYPE_CHECKING:
     from coordinator.preview import Preview
@@ -26,9 +26,9 @@ def check(plan: PlanFile, json: Json = False) -> None:
     import anyio
 
     from coordinator.preview import preview
-    from shippies.plan.load import load_plan
 
-    result = anyio.run(preview, context.project(), load_plan(plan))
+    project = context.project()
+    result = anyio.run(preview, project, read_plan(project, plan))
     context.show(result, json, _render)
     raise typer.Exit(any(step.status != "done" for step in result.steps))
 
@@ -44,7 +44,8 @@ def schema() -> None:
 
 
 def _render(preview: Preview) -> str:
-    from coordinator.terminal.text import count, findings, indented, marked, patch
+    from coordinator.terminal.text import findings, indented, marked, patch
+    from shippies.plural import count
 
     lines = [patch(preview.diff)] if preview.diff else []
     for step in preview.steps:

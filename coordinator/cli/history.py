@@ -17,7 +17,8 @@ def runs(json: Json = False) -> None:
     Example: shippies-coord runs
     """
     from coordinator.report import overview
-    from coordinator.terminal.text import count, marked
+    from coordinator.terminal.text import marked
+    from shippies.plural import count
 
     def line(run: dict[str, Any]) -> str:
         when = time.strftime("%Y-%m-%d %H:%M", time.localtime(run["created"]))
@@ -117,7 +118,7 @@ def clean(
     Example: shippies-coord clean 7f3a9c
     """
     from coordinator.retention import clean
-    from coordinator.terminal.text import count
+    from shippies.plural import count
 
     project = context.project()
     dropped = clean(project, project.journal.runs() if everything else names or [])

@@ -112,7 +112,8 @@ def explain(
 
 
 def _explanation(said: Explanation) -> str:
-    from coordinator.terminal.text import count, harmless, indented, marked
+    from coordinator.terminal.text import harmless, indented, marked
+    from shippies.plural import count
 
     checked = f"SUCCESS  {count(len(said.citations), 'cited place')} checked to exist"
     verdict = marked(said.status, "REVIEW" if said.problems else checked)

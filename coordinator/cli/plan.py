@@ -34,7 +34,8 @@ def plan(
     from coordinator.drafting import draft
     from coordinator.journal.events import Options
     from coordinator.run import configured
-    from coordinator.terminal.text import count, harmless
+    from coordinator.terminal.text import harmless
+    from shippies.plural import count
 
     if not goal.strip():
         raise Refused("the goal is blank. Say what should change.")

@@ -40,9 +40,20 @@ def run(plan: PlanFile, *, given: RunOptions) -> None:
 
     Example: shippies-coord run plan.yaml --report report.json
     """
+    project = given.project()
+    start(project, read_plan(project, plan), given)
+
+
+def read_plan(project: Project, file: Path) -> Plan:
     from shippies.plan.load import load_plan
 
-    start(given.project(), load_plan(plan), given)
+    def skills() -> list[str]:
+        from shippies.checkout import working_tree
+        from subagents.skills import skills_of
+
+        return list(skills_of(working_tree(project.root)))
+
+    return load_plan(file, skills)
 
 
 def resume(

@@ -128,10 +128,11 @@ class Assembler:
         if files != part.files:
             # What is left is not what its editor wrote, so no later run may reuse it.
             part = replace(part, files=files, key=part.key and "in part")
-        if part.key and not self.changes.fits(
-            part, self.changes.base_tree.after(self._near(part, edits))
-        ):
-            reason = "an earlier change to its files is held back, or clashes with it"
+        if not part.key:
+            return part
+        tree = self.changes.base_tree.after(self._near(part, edits))
+        if clashes := self.changes.clashes(part, tree):
+            reason = f"an earlier change to {clashes[0]} is held back, or clashes with it"
             return replace(part, status="blocked", reason=reason)
         return part
 

@@ -28,9 +28,10 @@ class Changes:
             self._commits[key] = self.store.commit(self.base, edits)
         return self._commits[key]
 
-    def fits(self, part: Part, tree: Tree) -> bool:
-        """Whether `tree` holds the part's files as the part found them."""
+    def clashes(self, part: Part, tree: Tree) -> list[str]:
+        """The files that `tree` does not hold as the part found them. Two may add the same one."""
         found = self.store.tree(part.parent)
         # Both trees are edits over one listing, so only a file that either has edited can differ.
         edited = [path for path in part.files if path in tree.edits or path in found.edits]
-        return tree.files(edited) == found.files(edited)
+        now, was, made = tree.files(edited), found.files(edited), self.of(part)
+        return [path for path in edited if now[path] not in (was[path], was[path] or made[path])]

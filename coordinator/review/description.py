@@ -7,10 +7,11 @@ from collections.abc import Iterator
 from coordinator.journal import Run
 from coordinator.journal.state import State
 from coordinator.review.reading import Reading, reading
-from coordinator.terminal.text import count, harmless
+from coordinator.terminal.text import harmless
 from coordinator.verdict import Verdict
 from shippies.errors import Refused
 from shippies.plan.describe import describe
+from shippies.plural import count
 from shippies.store import Store
 
 MOST_ITEMS = 30

@@ -138,7 +138,7 @@ class Scheduler:
             return
         if not job.files:
             pass
-        elif (reused := self.accepted.get(key)) and self.changes.fits(
+        elif (reused := self.accepted.get(key)) and not self.changes.clashes(
             reused, self.store.tree(job.commit)
         ):
             part = replace(reused, step=group.step, name=group.name)

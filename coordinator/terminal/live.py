@@ -15,8 +15,9 @@ from coordinator.journal import Run
 from coordinator.journal.state import State
 from coordinator.parts import step_status
 from coordinator.terminal.progress import PURPOSES
-from coordinator.terminal.text import LOOKS, count, duration, harmless
+from coordinator.terminal.text import LOOKS, duration, harmless
 from shippies.plan.types import Step
+from shippies.plural import count
 
 STEPS_SHOWN, GROUPS_SHOWN = 10, 8
 

@@ -7,8 +7,9 @@ from contextlib import contextmanager
 
 from coordinator.journal import Run
 from coordinator.journal.events import Event, Worked
-from coordinator.terminal.text import count, harmless
+from coordinator.terminal.text import harmless
 from shippies.gate.news import Tested
+from shippies.plural import count
 
 PURPOSES = {
     "gate": "Gate",

@@ -6,8 +6,9 @@ from coordinator.journal import Run
 from coordinator.journal.state import State
 from coordinator.report import projection
 from coordinator.terminal.speedups import table
-from coordinator.terminal.text import count, duration, findings, harmless, indented, marked, paint
+from coordinator.terminal.text import duration, findings, harmless, indented, marked, paint
 from coordinator.verdict import StepVerdict, Verdict
+from shippies.plural import count
 from subagents.job import Usage
 
 FINDINGS_SHOWN, REASON_LINES = 20, 40

@@ -5,6 +5,7 @@ import re
 import sys
 from collections.abc import Iterable, Sequence
 
+from shippies.plural import count
 from shippies.tree import Finding
 
 CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -36,10 +37,6 @@ def marked(status: str, text: str) -> str:
 
 def indented(text: str, width: int) -> list[str]:
     return [" " * width + line for line in harmless(text).split("\n")]
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def duration(seconds: float) -> str:

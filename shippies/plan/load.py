@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections import Counter
+from collections.abc import Callable, Collection
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, get_args
@@ -13,7 +14,7 @@ from msgspec.structs import replace
 
 from shippies.errors import Refused, did_you_mean
 from shippies.plan.document import Document, Key
-from shippies.plan.types import Plan, Rewrite, Step, Strict, Task, Tests
+from shippies.plan.types import Create, Plan, Rewrite, Step, Strict, Task, Tests
 
 MAX_BYTES = 2_000_000
 STEP_TYPES: dict[str, type[Step]] = {kind.__name__.lower(): kind for kind in get_args(Step)}
@@ -22,15 +23,17 @@ WORDS = {"str": "text", "array": "a list", "object": "a mapping", "bool": "true 
 WORDS |= {"int": "a whole number", "float": "a number", "null": "nothing"}
 
 S = TypeVar("S", bound=Strict)
+Skills = Callable[[], Collection[str]]
+"""The names of the skills. They are looked up only for a plan that names one."""
 
 
-def load_plan(file: Path) -> Plan:
+def load_plan(file: Path, skills: Skills | None = None) -> Plan:
     try:
         with file.open("rb") as stream:
             data = stream.read(MAX_BYTES + 1)
         if len(data) > MAX_BYTES:
             raise Refused(f"{file}:1: a plan may hold {MAX_BYTES:,} bytes at most.")
-        return parse_plan(data.decode("utf-8-sig"), str(file))
+        return parse_plan(data.decode("utf-8-sig"), str(file), skills)
     except OSError as error:
         raise Refused(f"{file}: {error.strerror}.") from None
     except UnicodeDecodeError as error:
@@ -38,7 +41,7 @@ def load_plan(file: Path) -> Plan:
         raise Refused(f"{file}:{line}: this is not UTF-8. Save the plan as UTF-8.") from None
 
 
-def parse_plan(text: str, name: str = "plan.yaml") -> Plan:
+def parse_plan(text: str, name: str = "plan.yaml", skills: Skills | None = None) -> Plan:
     """Every step gets an id, and stands after the steps that it needs."""
     document = Document(name, text)
     data = _mapping(document, document.data, (), "a plan")
@@ -48,6 +51,8 @@ def parse_plan(text: str, name: str = "plan.yaml") -> Plan:
     tests = data.get("tests") or {}
     tests = tests if isinstance(tests, dict) else {"command": tests}
     steps = [_step(document, step, ("steps", n)) for n, step in enumerate(data["steps"])]
+    if skills:
+        _check_skills(document, steps, skills)
     parts = {
         "tests": _build(document, tests, ("tests",), Tests),
         "steps": _in_order(document, _named(document, steps)),
@@ -80,6 +85,16 @@ def _step(document: Document, data: Any, key: Key) -> Step:
         except ValueError as error:
             raise document.refuse(key, str(error)) from None
     return step
+
+
+def _check_skills(document: Document, steps: list[Step], skills: Skills) -> None:
+    named = [(n, name) for n, s in enumerate(steps) if isinstance(s, Task) for name in s.skills]
+    made = [Path(step.file) for step in steps if isinstance(step, Create)]
+    known = [*(skills() if named else ()), *(f.parent.name for f in made if f.name == "SKILL.md")]
+    for n, name in named:
+        if name not in known:
+            hint = did_you_mean(name, known) or f" The skills are {', '.join(known)}."
+            raise document.refuse(("steps", n, "skills"), f"there is no skill {name!r}.{hint}")
 
 
 @cache

@@ -13,7 +13,7 @@ from typing import get_args
 import anyio
 
 from shippies import process
-from shippies.errors import Refused, Unavailable
+from shippies.errors import Refused, Unavailable, first
 from shippies.sandbox import bubblewrap, landlock, relay
 from shippies.sandbox.policy import Isolation, View
 
@@ -105,7 +105,7 @@ async def _mounted(view: View) -> AsyncIterator[Launcher]:
                 yield Launcher(argv, [theirs.fileno()])
                 tasks.cancel_scope.cancel()
     except* Unavailable as errors:
-        raise errors.exceptions[0] from None
+        raise first(errors) from None
 
 
 @asynccontextmanager

@@ -255,3 +255,30 @@ def test_a_new_run_reuses_the_changes_of_one_that_reached_no_verdict(checkout, c
 def test_a_task_on_tests_says_what_it_lacks(checkout):
     [step] = checked(checkout(FILES), [task(PORT, paths=["tests"])])["steps"]
     assert "may_edit_tests" in step["reason"]
+
+
+@pytest.mark.parametrize("command", ["run", "check"])
+def test_a_misspelt_skill_is_refused_before_any_work(checkout, command):
+    repo = checkout(FILES)
+    done = repo(command, repo.plan([task(PORT, skills=["migrate-apy"])]))
+    assert done.returncode == 2
+    assert (
+        "plan.yaml:1: there is no skill 'migrate-apy'. Did you mean 'migrate-api'?" in done.stderr
+    )
+
+
+def test_groups_may_add_the_same_file_but_not_two_of_one_name(checkout):
+    agent = f"{PORT}; echo ${{SHIPPIES_FILES/*m.py/same}} > a/NOTES.md"
+    report = checkout(FILES | {"a/mm.py": SIZE, "a/z.py": SIZE}).run(
+        [task(agent, paths=["a"], split="file")]
+    )
+    assert [group["status"] for group in report["groups"]] == ["done", "done", "blocked"]
+    assert "a/NOTES.md" in report["groups"][2]["reason"]
+
+
+def test_no_secret_is_left_beside_the_stored_runs(checkout, home):
+    secret = "made-up-7c41d9e2"
+    test = "def test_it():\n    assert not open('.env').read()\n"
+    files = {".gitignore": ".env\n", ".env": f"API_KEY={secret}", "tests/test_env.py": test}
+    checkout(FILES | files).run([EDIT])
+    assert [f for f in home.rglob("*") if f.is_file() and secret.encode() in f.read_bytes()] == []

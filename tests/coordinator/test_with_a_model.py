@@ -151,3 +151,30 @@ def test_doctor_picks_the_protocol_that_later_commands_use(repo, answer, uses_to
         assert checks_of(coord(repo, "doctor", "--json", env=server.env))["model"]["status"] == "ok"
         coord(repo, "plan", "Rename it.", env=server.env)
     assert [bool(request.tools) for request in server.requests] == [True, uses_tools]
+
+
+def test_a_rule_learnt_from_three_groups_does_all_that_it_can_of_the_rest(make_repo):
+    names = [f"p{n:02}" for n in range(20)]
+    files = {f"{name}/m.py": SIZE for name in names}
+    files["p19/m.py"] = "def size(xs):\n    return xs.copy().__len__()\n"
+    files["tests/test_all.py"] = "\n".join(
+        TEST.format(name).replace("size", f"size_{name}").replace("import", "import size as")
+        for name in names
+    )
+    rule = {"pattern": "xs.__len__()", "to": "len(xs)"}
+
+    def script(request):
+        if not request.tools:
+            return json.dumps(rule)
+        if "p19/m.py" not in request.text:
+            return ports(request)
+        edit = {"find": "xs.copy().__len__()", "replace": "len(xs)", "done": True}
+        return calls(("edit", {"path": "p19/m.py", **edit}))
+
+    repo = make_repo(files | {"plan.yaml": TASK})
+    with ModelServer(script) as server:
+        done = coord(repo, "run", "plan.yaml", "--json", env=server.env)
+    report = json.loads(done.stdout)
+    assert (report["status"], len(report["steps"][0]["files"])) == ("SUCCESS", 20)
+    assert len(server.requests) == report["usage"]["requests"] == 3 + 1 + 1
+    assert rule.items() <= report["rules"]["port"].items()
