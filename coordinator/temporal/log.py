@@ -1,8 +1,11 @@
 """A job's log: the coordinator's order, then a worker's events, then the result."""
 
+import json
+
 import msgspec
 from msgspec import Struct
 
+from coordinator.encoding import to_json
 from shippies.plan.types import Rewrite, Tests
 from shippies.suite.part import Part
 from shippies.suite.run import Share
@@ -78,6 +81,12 @@ class Done(Struct, frozen=True, tag=True):
 
 Entry = Order | CrewEvent | Done
 
-encode = msgspec.json.encode
-# The hook is for the Counter of a test run's durations.
-decode = msgspec.json.Decoder(Entry, dec_hook=lambda kind, value: kind(value)).decode
+
+def encode(value: object) -> bytes:
+    return to_json(value).encode()
+
+
+def decode(line: bytes) -> Entry:
+    # The hook is for the Counter of a test run's durations.
+    entry: Entry = msgspec.convert(json.loads(line), Entry, dec_hook=lambda kind, v: kind(v))
+    return entry

@@ -14,6 +14,7 @@ BASE = "base"
 LOGIN = re.compile(r"https?://[^/]*@|\w+://[^/@]*:[^/]*@", re.IGNORECASE)
 NO_PROMPTS = {"GIT_TERMINAL_PROMPT": "0", "SSH_ASKPASS": "false", "SSH_ASKPASS_REQUIRE": "force"}
 """git runs apart from the terminal, so it would wait for an answer for ever."""
+NO_STALLS = {"GIT_HTTP_LOW_SPEED_LIMIT": "1", "GIT_HTTP_LOW_SPEED_TIME": "120"}
 MOST_NAMED, MOST_DELETED = 5, 500
 
 
@@ -67,7 +68,7 @@ class Remote:
     def __init__(self, store: Store, url: str, run: str) -> None:
         self._store, self._url, self._prefix = store, url, f"refs/shippies/{run}/"
         # Unlike the store's own git, this one reads the user's settings, which hold their logins.
-        self._git = Git(store.folder).using(GIT_DIR=store.folder / "git", **NO_PROMPTS)
+        self._git = Git(store.folder).using(GIT_DIR=store.folder / "git", **NO_PROMPTS, **NO_STALLS)
         self._kept: set[str] = set()
         self._keeping = threading.Lock()
 
