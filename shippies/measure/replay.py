@@ -3,14 +3,14 @@
 import ast
 import math
 import statistics
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from msgspec import Struct
 
 from shippies.errors import Rejected
-from shippies.guards.code import Diff, Function
+from shippies.guards.code import Diff, Function, functions
 from shippies.measure.proof import Benchmark, Growth
 from shippies.measure.survey import Call, Recording, probe_files, records
 from shippies.measure.timing import Timer
@@ -57,13 +57,17 @@ class Replay:
     calls: Sequence[Call]
     roots: Sequence[str]
     reshaped: Sequence[str]
+    changed: Collection[tuple[str, str]]
+    """Functions, by path and name."""
 
     @classmethod
     def of(
         cls, timer: Timer, commits: tuple[str, str], recording: Recording, diff: Diff
     ) -> "Replay":
         calls = [call for call in recording.calls if call.path in diff.edits]
-        return cls(timer, commits, calls, recording.roots, sorted(_reshaped(diff)))
+        return cls(
+            timer, commits, calls, recording.roots, sorted(_reshaped(diff)), set(_changed(diff))
+        )
 
     async def compare(self, *, vary: bool) -> Comparison:
         old_commit, new_commit = self.commits
@@ -108,8 +112,9 @@ class Replay:
         return repeated(math.ceil(rounds * wanted / max(more, wanted / 3)))
 
     async def growth(self, comparison: Comparison) -> Growth | None:
-        """Of the slowest call that has a size."""
+        """Of the slowest call that has a size, to a function that changed if there is one."""
         slowest = sorted(comparison.timed, key=lambda call: -comparison.timed[call])
+        slowest.sort(key=lambda call: (call.path, call.name) not in self.changed)
         benchmark, found = self._playing("growth", slowest, limit=NEW_LIMIT), []
         for commit in self.commits if slowest else ():
             ran = await self.timer.run(benchmark, commit)
@@ -152,6 +157,13 @@ def _power(seconds: Sequence[float]) -> float:
     """Each size is twice the one before."""
     fit = statistics.linear_regression(range(len(seconds)), [math.log2(s) for s in seconds])
     return round(max(fit.slope, 0), 1)
+
+
+def _changed(diff: Diff) -> Iterator[tuple[str, str]]:
+    for revision in diff.product:
+        old = {ast.dump(node) for _, node in functions(revision.old_code)}
+        new = functions(revision.new_code)
+        yield from ((revision.path, name) for name, node in new if ast.dump(node) not in old)
 
 
 def _reshaped(diff: Diff) -> Iterator[str]:

@@ -35,7 +35,7 @@ class Call(Struct, frozen=True):
     arguments: str
     """A pickle, in base 64. It is only ever loaded in a sandbox."""
     weight: int
-    """For how many calls it stands. None, for one from within its file, which is in another."""
+    """For how many calls it stands. A call from within its own file is part of another, so 0."""
     name: str = ""
 
 

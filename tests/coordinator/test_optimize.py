@@ -37,6 +37,35 @@ def test_each_module_is_judged_on_its_own_and_the_merged_result_again(checkout):
     assert "kept: faster" in project("show").stdout
 
 
+def test_a_small_share_is_measured_on_its_own_calls(checkout):
+    files = {
+        "a/m.py": SLOW.replace("0.3", "0.01"),
+        "speed.py": f"{SPEED}import time; time.sleep(.3)",
+    }
+
+    report = checkout(FILES | files).run([STEP | {"agent": HURRY}])
+
+    assert (report["status"], report["speedups"][0]["subject"]) == ("SUCCESS", "calls")
+
+
+def test_a_cache_is_kept_for_a_human_to_judge(checkout):
+    agent = f"{HURRY}; sed -i 's/(xs):/(xs, seen={{}}):/' a/m.py"
+
+    report = checkout(FILES).run([STEP | {"agent": agent}])
+
+    assert (report["status"], report["statuses"]) == ("REVIEW", {"fast": "done"})
+    assert [(f["kind"], f["line"]) for f in report["findings"]] == [("new-state", 4)]
+
+
+def test_the_editor_is_told_the_dead_code(checkout):
+    project = checkout(FILES | {"a/m.py": SLOW + UNUSED})
+
+    report = project.run([STEP | {"agent": "grep -A9 ^Dead; exit 1"}])
+
+    assert "- a/m.py:9 spare" in report["steps"][0]["reason"]
+    assert "double" not in report["steps"][0]["reason"]
+
+
 def test_a_step_that_keeps_nothing_has_failed(checkout):
     project = checkout(FILES | {"a/size.py": "SIZE = 9\n"})
 

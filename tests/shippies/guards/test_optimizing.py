@@ -30,7 +30,7 @@ def diff(old, new, path="m.py", **others):
         "def f(x):\n    f.last = x\n",
         "def f(x):\n    globals()['last'] = x\n",
         "def f(x):\n    open('/tmp/last', 'w').write(x)\n",
-        "def make():\n    seen = {}\n    def f(x):\n        seen[x] = x\n    return f\nf = make()\n",
+        "def g():\n    seen = {}\n    def f(x):\n        seen[x] = x\n    return f\nf = g()\n",
     ],
 )
 def test_a_cache_is_a_finding(new):
