@@ -3,13 +3,15 @@
 import ast
 from collections.abc import Iterator
 
+from lsp.python.arguments import by_keyword, signature
 from lsp.python.classes import enclosing_class
 from lsp.python.layout import ModuleRef
-from lsp.python.occurrences import Occurrence, occurrences_in
+from lsp.python.occurrences import Occurrence, occurrences, occurrences_in
 from lsp.python.resolve import External, Value
 from lsp.python.scopes import Scope, Symbol
 from lsp.uses.code import import_ends
-from lsp.uses.subject import Subject
+from lsp.uses.keywords import on_keyword
+from lsp.uses.subject import Subject, Verdict
 from shippies.errors import Rejected
 
 
@@ -19,6 +21,8 @@ def refuse_collisions(subject: Subject, new: str, uses: list[Occurrence]) -> Non
         *_among_members(subject, new),
         *_at_uses(subject, new, code),
         *_captured(subject, new, code),
+        *_among_exports(subject, new),
+        *_spare_keywords(subject, new),
         *_out_of_reach(subject, new, code),
     )
     if problems:
@@ -76,14 +80,37 @@ def _captured(subject: Subject, new: str, uses: list[Occurrence]) -> Iterator[st
         old = resolver.lookup(subject.name, found.scope)
         other = resolver.lookup(new, found.scope, found.node)
         is_ours = isinstance(old, Symbol) and subject.carries(old)
-        if (
-            old
-            and other
-            and is_ours
-            and _hides(old, other, found)
-            and not _is_alias(subject, other)
-        ):
+        if not (old and is_ours):
+            continue
+        if not other and found.scope.module.scope.stars:
+            yield f"{found.place}: {new} here comes from an `import *`."
+        elif other and _hides(old, other, found) and not _is_alias(subject, other):
             yield f"{found.place}: {new} here is {_described(other)}, and would be hidden."
+
+
+def _among_exports(subject: Subject, new: str) -> Iterator[str]:
+    """A package would offer two things under the new name, one of them by `import *`."""
+    project, resolver = subject.model.project, subject.model.resolver
+    packages = (path for path in project.layout.sources if path.endswith("__init__.py"))
+    starring = (
+        path for path in packages if subject.is_global and project.mentions(path, "import *")
+    )
+    for module in (m for m in map(project.module, starring) if m and m.scope.stars):
+        other = resolver.lookup(new, module.scope)
+        is_taken = isinstance(other, Symbol) and not _is_alias(subject, other)
+        if other and is_taken and subject.carries(resolver.lookup(subject.name, module.scope)):
+            yield f"{module.place(module.scope.stars[0])}: {new} is already {_described(other)}."
+
+
+def _spare_keywords(subject: Subject, new: str) -> Iterator[str]:
+    """A keyword that now goes to the function's `**` would come to fill the parameter."""
+    function = subject.symbol.scope
+    if subject.is_parameter and signature(function).kwarg and subject.name in by_keyword(function):
+        for found in occurrences(subject.model.project, new):
+            match found.chain[-2:]:
+                case (ast.Call() as call, ast.keyword()) if found.kind == "code":
+                    if on_keyword(subject, call, found.scope) is Verdict.YES:
+                        yield f"{found.place}: this call already passes {new}."
 
 
 def _hides(old: Value, other: Value, found: Occurrence) -> bool:

@@ -9,7 +9,7 @@ from lsp.client import Client, Location
 from lsp.python.project import Project
 from lsp.servers import Servers
 from lsp.text import Text
-from shippies.errors import Rejected, did_you_mean
+from shippies.errors import Absent, Rejected, did_you_mean
 from shippies.languages import language_of, parse, span
 from shippies.plan.types import Rename
 from shippies.tree import Change, Edits, Finding
@@ -23,7 +23,7 @@ async def declared(servers: Servers, symbol: str) -> Location:
     text = servers.project.text(posixpath.normpath(path))
     if not text:
         hint = did_you_mean(path, servers.project.tree.paths)
-        raise Rejected(f"{symbol}: there is no file {path}.{hint}")
+        raise Absent(f"{symbol}: there is no file {path}.{hint}")
     names = tuple(re.split(r"::|\.", dotted))
     known = await servers.client(text.path).declarations(text)
     found = [d for d in known if d.names == names]
@@ -32,7 +32,7 @@ async def declared(servers: Servers, symbol: str) -> Location:
         raise Rejected(f"{symbol} may be {' or '.join(sorted(meant))}. Say which.")
     if not found:
         hint = did_you_mean(dotted, (".".join(d.names) for d in known))
-        raise Rejected(f"{symbol}: {path} has no {dotted!r}.{hint}")
+        raise Absent(f"{symbol}: {path} has no {dotted!r}.{hint}")
     return found[0].at
 
 

@@ -1,6 +1,7 @@
 """How the arguments of a call meet the parameters of a function."""
 
 import ast
+import re
 
 from lsp.python.classes import decorators, self_name
 from lsp.python.scopes import FUNCTIONS, Scope
@@ -21,6 +22,13 @@ def positional(function: Scope) -> list[str]:
 def by_keyword(function: Scope) -> list[str]:
     args = signature(function)
     return [arg.arg for arg in (*args.args, *args.kwonlyargs)]
+
+
+def reads_spare(function: Scope, name: str) -> bool:
+    """Whether it takes the keyword out of its `**`, as in `options.pop("name")`."""
+    spare = signature(function).kwarg
+    read = rf"""\b{spare and spare.arg}(\[|\.(get|pop|setdefault)\()\s*["']{name}["']"""
+    return bool(spare and re.search(read, function.module.code(function.node)))
 
 
 def accepts_keywords(function: Scope, call: ast.Call) -> bool:

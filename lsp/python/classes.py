@@ -13,6 +13,7 @@ from lsp.python.scopes import FUNCTIONS, Binding, Scope, Symbol, targets
 HEADER = re.compile(rb"class (\w+) *(?:\[[^\]]*\])?\(([^:]*):")
 ALIAS = re.compile(rb" as (_*[A-Z]\w*)")
 WORD = re.compile(rb"\w+")
+CONSTRUCTORS = ("__init__", "__new__")
 PLAIN_BASES = ("builtins.object", "abc.ABC", "typing.Generic", "typing.Protocol")
 
 
@@ -43,6 +44,11 @@ def enclosing_class(scope: Scope | None) -> Scope | None:
     return scope
 
 
+def _slots(cls: Scope) -> list[object]:
+    values = (binding.value for binding in cls.bindings.get("__slots__", ()))
+    return [getattr(item, "value", None) for v in values for item in getattr(v, "elts", ())]
+
+
 class Classes:
     def __init__(self, resolver: Resolver) -> None:
         self.resolver, self.project = resolver, resolver.project
@@ -64,7 +70,7 @@ class Classes:
         return self._fields[cls]
 
     def defines(self, cls: Scope, name: str) -> bool:
-        return name in cls.bindings or name in self.fields(cls)
+        return name in cls.bindings or name in self.fields(cls) or name in _slots(cls)
 
     def line(self, cls: Scope) -> list[Scope]:
         """The class and those of its ancestors that are the project's."""
@@ -89,7 +95,7 @@ class Classes:
         """Every class that defines `name` itself."""
         word = re.escape(name)
         defining = re.compile(
-            rf"(?:def|class) +{word}\b|\b{word}\b[^=\n(]*(?:=|:| in )|as \S*{word}"
+            rf"(?:def|class) +{word}\b|\b{word}\b[^=\n(]*(?:=|:| in )|as \S*{word}|__slots__"
         )
         sources = set(self.project.layout.sources)
         texts = (t for t in self.project.containing(name) if t.path in sources)

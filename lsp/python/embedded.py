@@ -16,8 +16,10 @@ BLOCK = re.compile(
     r"\s*\.\. (?:code|code-block|sourcecode|testcode|testsetup|plot)::|(?!\s*\.\. ).*::$"
 )
 TYPE_CALLS = ("cast", "TypeVar", "NewType", "ForwardRef", "assert_type")
-TYPE_FORMS = ("Optional", "Union", "List", "Dict", "Set", "Tuple", "Type", "Callable", "Sequence")
-TYPE_FORMS_BUILTIN = ("list", "set", "tuple", "type", "frozenset", "Iterable", "Mapping", "Generic")
+TYPE_FORMS = (
+    *("Optional", "Union", "List", "Dict", "Set", "Tuple", "Type", "Callable", "Sequence"),
+    *("list", "dict", "set", "tuple", "type", "frozenset", "Iterable", "Mapping", "Generic"),
+)
 
 
 def examples(text: Text, span: Span, outer: Scope | None) -> tuple[Module, list[Span]]:
@@ -32,8 +34,9 @@ def examples(text: Text, span: Span, outer: Scope | None) -> tuple[Module, list[
 
 
 def annotation(module: Module, chain: Chain) -> Module | None:
-    """The string at the chain's end as code, if it stands for a type."""
-    return quoted(module.scope_of(chain), chain[-1]) if _is_type(chain) else None
+    """The string at the chain's end as code, if it stands for a type or is evaluated in place."""
+    is_code = _is_type(chain) or _is_evaluated(chain)
+    return quoted(module.scope_of(chain), chain[-1]) if is_code else None
 
 
 def quoted(scope: Scope, string: ast.AST) -> Module | None:
@@ -57,6 +60,13 @@ def last_name(node: ast.AST | None) -> str:
     return getattr(node, "id", None) or getattr(node, "attr", "")
 
 
+def _is_evaluated(chain: Chain) -> bool:
+    match chain[-2:]:
+        case (ast.Call(ast.Name("eval" | "exec"), [_]), ast.Constant()):
+            return True
+    return False
+
+
 def _is_type(chain: Chain) -> bool:
     for child, parent in zip(chain[::-1], chain[-2::-1], strict=False):
         match parent:
@@ -64,7 +74,7 @@ def _is_type(chain: Chain) -> bool:
                 return False
             case ast.Subscript(value, ast.Tuple(items)) if last_name(value) == "Annotated":
                 return items[0] in chain
-            case ast.Subscript(value) if last_name(value) in (*TYPE_FORMS, *TYPE_FORMS_BUILTIN):
+            case ast.Subscript(value) if last_name(value) in TYPE_FORMS:
                 return True
             case ast.Call(function, args) if last_name(function) in TYPE_CALLS:
                 index = {"cast": slice(1)}.get(last_name(function), slice(1, None))

@@ -4,7 +4,8 @@ It answers the easy cases, so that most renames need no language server. None me
 """
 
 import ast
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from lsp.python.classes import Classes, decorators, enclosing_class, self_name
@@ -34,6 +35,7 @@ LITERALS = (
 CONCRETE = ("str", "bytes", "bytearray", "int", "float", "bool", "list", "tuple", "set", "dict")
 CONCRETE_CALLS = (*CONCRETE, "frozenset", "open", "sorted", "repr", "range", "len")
 TRANSPARENT = ("Optional", "Union", "Final", "ClassVar")
+LIKE_THEIR_ARGUMENT = ("copy.copy", "copy.deepcopy", "dataclasses.replace", "functools.partial")
 LOADERS = ("import_module", "importorskip")
 
 
@@ -52,6 +54,15 @@ def only(thing: Thing) -> Things:
 
 def is_property(node: ast.AST) -> bool:
     return any("property" in name or name in ("setter", "deleter") for name in decorators(node))
+
+
+def parametrized(function: Scope) -> Iterator[tuple[list[str], bool]]:
+    """The names in each `parametrize` of a test or its class, and whether they go to fixtures."""
+    for scope in filter(None, (function, enclosing_class(function))):
+        for mark in getattr(scope.node, "decorator_list", ()):
+            if isinstance(mark, ast.Call) and last_name(mark.func) == "parametrize" and mark.args:
+                is_indirect = any(keyword.arg == "indirect" for keyword in mark.keywords)
+                yield re.findall(r"\w+", ast.unparse(mark.args[0])), is_indirect
 
 
 class Inference:
@@ -99,14 +110,24 @@ class Inference:
                 return self.returned(hook.body) if hook and hook.body else None
             case Scope(is_class=True):
                 return self.value(self.classes.attribute(owner, name))
+            case Scope() if wrapper := self.wrapper(owner):
+                return self.attribute(Instance(wrapper), name)
             case ModuleRef() | External() if owner != FOREIGN:
                 return self.value(self.resolver.member(owner, name))
         return None
+
+    def wrapper(self, function: Scope) -> Scope | None:
+        """The class that decorates a function, and so takes its place."""
+        outermost = getattr(function.node, "decorator_list", ())[:1]
+        things = (t for d in outermost for t in self.of(d, function.parent or function) or ())
+        return next((t for t in things if isinstance(t, Scope) and t.is_class), None)
 
     def fixture(self, parameter: Symbol) -> Symbol | None:
         """The pytest fixture that fills a parameter."""
         function, name = parameter.scope, parameter.name
         if not (function.names[-1].startswith("test") or "fixture" in decorators(function.node)):
+            return None
+        if any(name in names for names, is_indirect in parametrized(function) if not is_indirect):
             return None
         cls, project = enclosing_class(function), self.resolver.project
         folders = lineage(directory(function.module.path))
@@ -144,7 +165,18 @@ class Inference:
             return self._parameter(node, scope)
         if isinstance(node, ast.ExceptHandler) and node.type:
             return self._hinted(node.type, scope)
+        for item in getattr(binding.statement, "items", ()):
+            if item.optional_vars is node:
+                return self._entered(item.context_expr, scope)
         return self.of(binding.value, scope) if binding.value else None
+
+    def _entered(self, manager: ast.expr, scope: Scope) -> Things:
+        """What `with ... as` binds."""
+        match [*(self.of(manager, scope) or ())]:
+            case [Instance(cls)] if method := self.classes.attribute(cls, "__enter__"):
+                things = self.returned(method.body) if method.body else None
+                return only(Instance(cls)) if things == only(Instance(method.scope)) else things
+        return None
 
     def _parameter(self, node: ast.arg, function: Scope) -> Things:
         assert function.parent and isinstance(function.node, (*FUNCTIONS, ast.Lambda))
@@ -179,7 +211,7 @@ class Inference:
                 return self.returned(callee)
             case External("typing.cast") if call.args:
                 return self._hinted(call.args[0], scope)
-            case External("copy.copy" | "copy.deepcopy" | "dataclasses.replace") if call.args:
+            case External(dotted) if dotted in LIKE_THEIR_ARGUMENT and call.args:
                 return self.of(call.args[0], scope)
             case External("builtins.type") if len(call.args) == 1:
                 things = self.of(call.args[0], scope) or [FOREIGN]

@@ -41,6 +41,9 @@ class Libraries:
             return hasattr(found, name)
         return None if self.has(base.partition(".")[0], name, called=False) else False
 
+    def is_missing(self, library: str) -> bool:
+        return library not in sys.stdlib_module_names and not self._read(library)
+
     def has(self, library: str, name: str, *, called: bool) -> bool:
         key = library, name, called
         if key not in self._answers:
@@ -51,10 +54,13 @@ class Libraries:
         word = re.escape(name.encode())
         forms = [rb" def %s\(" % word, rb"\0%s\0" % word]
         forms += [] if called else [rb"self\.%s\b[^=\n(]*=" % word, rb"\n    %s(:| =)" % word]
+        likely = (content for content in self._read(library) if name.encode() in content)
+        return any(re.search(form, content) for content in likely for form in forms)
+
+    def _read(self, library: str) -> list[bytes]:
         if library not in self._contents:
             self._contents[library] = [path.read_bytes() for path in self._files(library)]
-        likely = (content for content in self._contents[library] if name.encode() in content)
-        return any(re.search(form, content) for content in likely for form in forms)
+        return self._contents[library]
 
     def _files(self, library: str) -> Iterator[Path]:
         for home in [STANDARD] if library in sys.stdlib_module_names else self._sites:

@@ -9,7 +9,7 @@ from lsp.python.classes import Classes
 from lsp.python.layout import ModuleRef
 from lsp.python.resolve import External, Resolver, Value
 from lsp.python.scopes import Symbol
-from shippies.errors import Rejected, did_you_mean
+from shippies.errors import Absent, Rejected, did_you_mean
 
 
 def locate(classes: Classes, wanted: str) -> Symbol:
@@ -35,9 +35,7 @@ def _starts(classes: Classes, wanted: str) -> list[tuple[Value, list[str]]]:
         path, *names = wanted.split("::")
         path = posixpath.normpath(path)
         if path not in layout.sources:
-            raise Rejected(
-                f"{wanted}: there is no file {path}.{did_you_mean(path, layout.sources)}"
-            )
+            raise Absent(f"{wanted}: there is no file {path}.{did_you_mean(path, layout.sources)}")
         return [(layout.module(path), ".".join(names).split("."))]
     parts = re.split("[.:]", wanted)
     for count in range(len(parts) - 1, 0, -1):
@@ -46,15 +44,14 @@ def _starts(classes: Classes, wanted: str) -> list[tuple[Value, list[str]]]:
         if modules := modules or list(filter(None, [layout.find(dotted)])):
             return [(module, parts[count:]) for module in modules]
     near = did_you_mean(".".join(parts[:-1]), map(layout.name, layout.sources))
-    raise Rejected(f"{wanted}: no such module. Write package.module.Name or path::Name.{near}")
+    raise Absent(f"{wanted}: no such module. Write package.module.Name or path::Name.{near}")
 
 
 def _descend(classes: Classes, owner: Value, names: list[str], wanted: str) -> Symbol:
     for name in names:
         holder = classes.resolver.trail(owner)[-1]
         if not (found := _member(classes, holder, name)):
-            hint = did_you_mean(name, _known(classes, holder))
-            raise Rejected(f"{wanted}: {_lacking(classes, holder, name)}.{hint}")
+            raise _lacking(classes, holder, name, wanted)
         owner = _unimported(classes.resolver, found, name)
     if isinstance(owner, ModuleRef):
         raise Rejected(f"{wanted} is a module. Use a move step for it.")
@@ -94,10 +91,13 @@ def _known(classes: Classes, owner: Value) -> list[str]:
     return [*names, *map(posixpath.basename, layout.children(owner))]
 
 
-def _lacking(classes: Classes, owner: Value, name: str) -> str:
-    if not isinstance(owner, ModuleRef):
-        return f"{owner.qualname if isinstance(owner, Symbol) else owner.dotted} has no {name!r}"
-    path = [*classes.project.layout.files(owner), *owner.bases][0]
-    if path in classes.project.tree and not classes.project.module(path):
-        return f"{path} does not parse under Python {python_version()}, which runs Shippies"
-    return f"{path} has no {name!r}"
+def _lacking(classes: Classes, owner: Value, name: str, wanted: str) -> Rejected:
+    if isinstance(owner, ModuleRef):
+        holder = [*classes.project.layout.files(owner), *owner.bases][0]
+        if holder in classes.project.tree and not classes.project.module(holder):
+            python = f"Python {python_version()}, which runs Shippies"
+            return Rejected(f"{wanted}: {holder} does not parse under {python}.")
+    else:
+        holder = owner.qualname if isinstance(owner, Symbol) else owner.dotted
+    hint = did_you_mean(name, _known(classes, owner))
+    return Absent(f"{wanted}: {holder} has no {name!r}.{hint}")

@@ -89,6 +89,12 @@ class Module:
             pending += scope.children()
 
     @cached_property
+    def declared_globals(self) -> set[str]:
+        """The names that its functions declare `global`."""
+        scopes = self.scopes() if "global " in self.text.content else ()
+        return {n for s in scopes for n, by in s.declared.items() if isinstance(by, ast.Global)}
+
+    @cached_property
     def is_annotated(self) -> bool:
         return bool(ANNOTATION.search(self.text.content))
 

@@ -159,15 +159,21 @@ class Resolver:
     def _bases(self, cls: Scope) -> Iterator[list[Scope | External]]:
         assert isinstance(cls.node, ast.ClassDef) and cls.parent
         for base in cls.node.bases:
-            value = self.resolve(
-                base.value if isinstance(base, ast.Subscript) else base, cls.parent
-            )
+            value = self._unsubscripted(base, cls.parent)
             if isinstance(value, Symbol) and value.body is cls:  # `class Form(Form)`
                 value = self.follow(self.imported(value.bindings[0], cls.module))
             if isinstance(value, Symbol) and value.body and value.body.is_class:
                 yield self.ancestors(value.body)
             else:
                 yield [value if isinstance(value, External) else External("?")]
+
+    def _unsubscripted(self, node: ast.expr, scope: Scope) -> Value | None:
+        """The `Box` of `Box[int]`, also through a variable that holds it."""
+        value = self.resolve(node.value if isinstance(node, ast.Subscript) else node, scope)
+        match value:
+            case Symbol(bindings=[Binding(value=ast.Subscript(generic))]):
+                return self.resolve(generic, value.scope)
+        return value
 
     def _module(self, dotted: str, near: str) -> Value:
         return self.layout.find(dotted, near) or External(dotted)
@@ -196,6 +202,8 @@ class Resolver:
             if not own:
                 stars = (self.starred(star, module, name) for star in module.scope.stars[::-1])
                 self._globals[module, name] = next(filter(None, stars), None)
+            if not self._globals[module, name] and name in module.declared_globals:
+                self._globals[module, name] = Symbol(module.scope, name)
         return self._globals[module, name]
 
     def starred(self, star: ast.ImportFrom, module: Module, name: str) -> Value | None:

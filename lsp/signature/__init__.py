@@ -1,5 +1,6 @@
 """The `signature` step: add a parameter to a function and its overrides, or remove one."""
 
+from lsp.python.infer import is_property
 from lsp.python.scopes import Symbol
 from lsp.servers import Servers
 from lsp.signature.add import Addition, add
@@ -43,6 +44,10 @@ def _function(subject: Subject) -> Subject:
     if not subject.functions:
         place = subject.symbol.place
         raise Rejected(f"{place}: {subject.name} is no function, nor a class with an __init__.")
+    if body and is_property(body.node):
+        raise Rejected(
+            f"{subject.symbol.place}: {subject.name} is a property, so nothing calls it."
+        )
     return subject
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from dataclasses import dataclass
 
-from lsp.python.arguments import signature
+from lsp.python.arguments import reads_spare, signature
 from lsp.python.module import parse
 from lsp.python.occurrences import occurrences_in
 from lsp.python.scopes import Scope, Symbol, parameters
@@ -22,6 +22,7 @@ from shippies.scope import matcher
 class Addition:
     code: str
     name: str
+    hint: ast.expr | None
     default: ast.expr | None
     is_keyword_only: bool
     passing: str
@@ -41,7 +42,15 @@ class Addition:
         code = step.add.strip().lstrip("*, ").rstrip(", ")
         default = next(iter([*args.defaults, *args.kw_defaults]), None)
         passing = step.passing.strip()
-        return cls(code, named[0].arg, default, bool(args.kwonlyargs), passing, step.paths)
+        return cls(
+            code,
+            named[0].arg,
+            named[0].annotation,
+            default,
+            bool(args.kwonlyargs),
+            passing,
+            step.paths,
+        )
 
     @property
     def value(self) -> ast.expr | None:
@@ -60,6 +69,8 @@ def add(new: Addition, subject: Subject, calls: list[Call], patch: Patch) -> Non
         _refuse_taken(subject, function, new.name)
         if not function.module.path.endswith(".pyi"):
             _refuse_undefined(subject, new.default, function.parent, function.node)
+            if "annotations" not in function.module.scope.bindings:
+                _refuse_undefined(subject, new.hint, function.parent, function.node)
         _declare(new, function, patch)
     for call in calls:
         if any(keyword.arg == new.name for keyword in call.node.keywords):
@@ -90,6 +101,9 @@ def _pass(call: Call, argument: str, patch: Patch) -> None:
 def _refuse_taken(subject: Subject, function: Scope, name: str) -> None:
     if name in function.bindings:
         raise Rejected(f"{Symbol(function, name).place}: {subject.name} already has a {name}.")
+    if reads_spare(function, name):
+        place = function.module.place(function.node)
+        raise Rejected(f"{place}: {subject.name} already reads {name} from its `**`.")
     for found in occurrences_in(subject.model.project, function.module.text, name):
         is_read = found.module is function.module and isinstance(found.node, ast.Name)
         if is_read and function in found.scope.visible():

@@ -1,14 +1,16 @@
 """The calls of a function, under its own name or any alias."""
 
 import ast
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from lsp.python.classes import decorators, self_name
 from lsp.python.embedded import last_name
 from lsp.python.infer import Instance
 from lsp.python.occurrences import Occurrence
-from lsp.python.scopes import Scope, Symbol
+from lsp.python.scopes import FUNCTIONS, Binding, Scope, Symbol
 from lsp.servers import Servers
 from lsp.uses.code import call_of
 from lsp.uses.doubts import undecided
@@ -16,6 +18,13 @@ from lsp.uses.find import aliases, find_uses
 from lsp.uses.guess import guessed
 from lsp.uses.subject import Subject, Verdict
 from shippies.tree import Finding
+
+INVOKERS = ("register", "delay", "apply_async", "callback", "__wrapped__", "__func__", "__call__")
+"""Attributes of a function that call it, or add to it."""
+INSPECTORS = re.compile(
+    r"is(instance|subclass)|super|cast|object|TypeVar|\w+attr|assert\w*|raises|warns|\w*Mock|\w*spec"
+)
+"""They take a class, and do not call it."""
 
 
 @dataclass(frozen=True)
@@ -26,8 +35,9 @@ class Call:
     """Those given by position."""
     bound: int
     """How many parameters are filled before them: `self`, or none."""
-    is_delegation: bool
+    is_delegation: bool = False
     """An override calls what it overrides."""
+    is_partial: bool = False
 
     @property
     def place(self) -> str:
@@ -45,13 +55,18 @@ class Calls:
 
 
 async def find_calls(subject: Subject, servers: Servers, *, guess: bool) -> Calls:
-    found = Calls(subject)
+    found = Calls(subject, values=list(_unspelled(subject)))
+    hinted: list[Scope] = []
     pending, seen = [subject, *_constructed(subject)], {subject.symbol}
     while pending:
         named = pending.pop()
         uses = await find_uses(named, servers)
+        fetched = (o for o in uses if uses[o] is Verdict.YES and _is_fetched(o))
+        found.values += [_handed_on(subject, site) for site in fetched]
         uses = {o: verdict for o, verdict in uses.items() if o.kind in ("code", "unparsed")}
-        called = {o: verdict for o, verdict in uses.items() if call_of(o) or not o.module}
+        called = {
+            o: uses[o] for o in uses if call_of(o) or isinstance(o.node, FUNCTIONS) or not o.module
+        }
         doubts = list(undecided(named, called))
         if guess and named is subject:
             named, uses, doubts = await guessed(subject, uses, servers)
@@ -60,44 +75,85 @@ async def find_calls(subject: Subject, servers: Servers, *, guess: bool) -> Call
         sites = [o for o, verdict in uses.items() if verdict is Verdict.YES and o.kind == "code"]
         for site in sites:
             _record(found, site)
+        hinted += _hinted_by(sites)
         fresh = [alias for alias in aliases(named, sites) if alias.symbol not in seen]
         seen |= {alias.symbol for alias in fresh}
         pending += fresh
-    found.calls += _own_constructions(found.subject)
+    found.calls += _nameless_constructions(found.subject, hinted)
     found.calls = list({call.node: call for call in found.calls}.values())
     return found
 
 
 def _record(found: Calls, site: Occurrence) -> None:
-    subject, node, parent = found.subject, site.node, site.parent
+    subject, node = found.subject, site.node
     if not isinstance(node, ast.Name | ast.Attribute) or not isinstance(node.ctx, ast.Load):
         return
     bound = _bound(subject, node, site.scope)
     if call := call_of(site):
-        is_onward = not bound or site.before.endswith("super().")
+        is_onward = not bound or bool(re.search(r"\bsuper\([^()]*\)\.$", site.before))
         is_delegation = subject.is_member and is_onward and site.scope in subject.functions
         found.calls.append(Call(call, site.scope, call.args, bound, is_delegation))
         return
-    match parent:
+    match site.parent:
         case ast.Call(callee, [first, *rest]) if last_name(callee) == "partial" and first is node:
-            found.calls.append(Call(parent, site.scope, rest, bound, False))
-        case ast.Assign([ast.Name()]) | ast.Attribute() | ast.Compare() | ast.Expr():
-            return
-    # A class is named in many places that call nothing.
+            found.calls.append(Call(site.parent, site.scope, rest, bound, is_partial=True))
+        case _ if _is_handed_on(subject, site):
+            found.values.append(_handed_on(subject, site))
+
+
+def _is_fetched(site: Occurrence) -> bool:
+    return site.kind == "string" and last_name(getattr(site.parent, "func", None)) == "getattr"
+
+
+def _is_handed_on(subject: Subject, site: Occurrence) -> bool:
+    match site.parent:
+        case ast.Assign([ast.Name()]) | ast.Compare() | ast.Expr():
+            return False
+        case ast.Attribute(_, name):
+            return name in INVOKERS and subject.name != "__init__"
     if subject.name != "__init__":
-        found.values.append(_handed_on(subject, site))
+        return True
+    # A class is named in many places that call nothing.
+    user = next(
+        n for n in site.chain[-2::-1] if not isinstance(n, ast.Tuple | ast.List | ast.keyword)
+    )
+    if isinstance(user, ast.Call):
+        return not INSPECTORS.fullmatch(last_name(user.func))
+    return isinstance(
+        user, ast.Dict | ast.Return | ast.Assign | ast.For | ast.IfExp | ast.arguments
+    )
 
 
 def _handed_on(subject: Subject, site: Occurrence) -> Finding:
-    message = f"{subject.name} is handed on here, to callers that cannot be seen"
+    message = f"{subject.symbol.qualname} is handed on here, to callers that cannot be seen"
     return site.text.finding(site.start, "undecided-use", message)
+
+
+def _unspelled(subject: Subject) -> Iterator[Finding]:
+    """Calls that Python makes itself, and overrides that are no `def`."""
+    is_special = subject.name.startswith("__") and subject.name.endswith("__")
+    for symbol in sorted(subject.symbols, key=lambda symbol: symbol.place):
+        for binding in symbol.bindings:
+            if isinstance(binding.value, ast.Lambda):
+                message = f"this {subject.name} is a lambda, and was left as it is"
+            elif is_special and subject.name != "__init__":
+                message = f"Python itself calls {subject.name}, where it cannot be seen"
+            else:
+                continue
+            start = symbol.module.span(binding.node)[0]
+            yield symbol.module.text.finding(start, "undecided-use", message)
 
 
 def _bound(subject: Subject, callee: ast.Name | ast.Attribute, scope: Scope) -> int:
     function = subject.symbol.body
     if not function or not self_name(function):
         return 0
-    if last_name(callee) != subject.name or "classmethod" in decorators(function.node):
+    if "classmethod" in decorators(function.node):
+        return 1
+    if last_name(callee) != subject.name:
+        match subject.model.resolver.reference(callee, scope):
+            case Symbol(where, bindings=[Binding(value=ast.Attribute(_, name) as value)]):
+                return _bound(subject, value, where) if name == subject.name else 1
         return 1
     if isinstance(callee, ast.Name):
         return 0 if scope.is_class else 1
@@ -122,11 +178,20 @@ def _constructed(subject: Subject) -> Iterator[Subject]:
         yield Subject(subject.model, Symbol(cls.parent, cls.names[-1]))
 
 
-def _own_constructions(subject: Subject) -> Iterator[Call]:
-    """`cls(...)` and `type(self)(...)`, which spell no name."""
+def _nameless_constructions(subject: Subject, hinted: list[Scope]) -> Iterator[Call]:
+    """`cls(...)` and `type(self)(...)`, and the same in the functions that take the class."""
     built = _built(subject)
-    for method in (method for cls in built for method in cls.children()):
-        for node in (node for node in ast.walk(method.node) if isinstance(node, ast.Call)):
-            callees = subject.model.inference.of(node.func, method)
+    functions = [*(method for cls in built for method in cls.children()), *hinted]
+    for function in functions if built else ():
+        for node in (node for node in ast.walk(function.node) if isinstance(node, ast.Call)):
+            callees = subject.model.inference.of(node.func, function)
             if callees and callees <= {*built}:
-                yield Call(node, method, node.args, 1, False)
+                yield Call(node, function, node.args, 1)
+
+
+def _hinted_by(sites: list[Occurrence]) -> Iterator[Scope]:
+    """The functions whose parameters these uses annotate."""
+    for site in sites:
+        for function, parameters in pairwise(site.chain):
+            if isinstance(function, FUNCTIONS) and parameters is function.args:
+                yield site.scope.module.inner(function, site.scope)

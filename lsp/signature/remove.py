@@ -2,16 +2,18 @@
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from lsp.python.arguments import positional, signature
+from lsp.python.classes import self_name
 from lsp.python.occurrences import Occurrence, occurrences_in
 from lsp.python.scopes import Scope, Symbol, parameters
 from lsp.signature.calls import Call
 from lsp.signature.items import Items
 from lsp.text import Patch, Span
-from lsp.uses.subject import Subject
-from shippies.errors import Rejected, did_you_mean
+from lsp.uses.strings import in_string
+from lsp.uses.subject import Subject, Verdict
+from shippies.errors import Absent, Rejected, did_you_mean
 from shippies.tree import Finding
 
 Argument = ast.expr | ast.keyword
@@ -24,35 +26,63 @@ def remove(name: str, subject: Subject, calls: list[Call], patch: Patch) -> list
     known = [*positional(main), *(arg.arg for arg in signature(main).kwonlyargs)]
     if name not in known:
         place, hint = subject.symbol.place, did_you_mean(name, known)
-        raise Rejected(f"{place}: {subject.name} has no named parameter {name!r}.{hint}")
-    index = positional(main).index(name) if name in positional(main) else None
-    given = [(call, arg) for call in calls if (arg := _argument(call, name, index))]
-    dropped = {node for _, arg in given if not _is_spread(arg) for node in ast.walk(arg)}
-    for function in subject.functions:
-        if own := _counterpart(function, main, name, index):
-            _refuse_used(subject, Symbol(function, own), dropped)
-            _undeclare(subject, function, own, patch)
+        raise Absent(f"{place}: {subject.name} has no named parameter {name!r}.{hint}")
+    if name == self_name(main):
+        raise Rejected(f"{subject.symbol.place}: Python itself passes {name} to {subject.name}.")
+    names = {f: own for f in subject.functions if (own := _counterpart(f, main, name))}
+    reached = {call.node: _reached(subject, call, names) or main for call in calls}
+    given = [
+        (call, _argument(call, reached[call.node], names[reached[call.node]])) for call in calls
+    ]
+    dropped = {node for _, arg in given if arg and not _is_spread(arg) for node in ast.walk(arg)}
+    for function, own in names.items():
+        _refuse_used(subject, Symbol(function, own), dropped)
+        _undeclare(subject, function, own, patch)
     findings: list[Finding] = []
     for call, argument in given:
-        if call.node not in dropped:
+        if argument and call.node not in dropped:
             findings += _drop(call, argument, name, patch)
+        if _is_completed_elsewhere(call, reached[call.node], argument):
+            module, message = call.scope.module, f"other code may add {name} to this call"
+            findings.append(
+                module.text.finding(module.span(call.node)[0], "undecided-use", message)
+            )
     return findings
 
 
-def _argument(call: Call, name: str, index: int | None) -> Argument | None:
+def _reached(subject: Subject, call: Call, functions: Container[Scope]) -> Scope | None:
+    """The override that a call is known to reach, which may have the parameter elsewhere."""
+    match [*(subject.model.inference.of(call.node.func, call.scope) or ())]:
+        case [Scope() as function] if function in functions:
+            return function
+    return None
+
+
+def _argument(call: Call, function: Scope, name: str) -> Argument | None:
     """What fills the parameter in this call, or the `*` or `**` that may."""
     if named := [keyword for keyword in call.node.keywords if keyword.arg == name]:
         return named[0]
-    if index is not None and index >= call.bound:
-        reached = call.arguments[: index - call.bound + 1]
-        if starred := list(filter(_is_spread, reached)):
+    if name in (open_ones := positional(function)[call.bound :]):
+        leading = call.arguments[: open_ones.index(name) + 1]
+        if starred := list(filter(_is_spread, leading)):
             return starred[0]
-        if len(reached) > index - call.bound:
-            return reached[-1]
+        if len(leading) > open_ones.index(name):
+            return leading[-1]
     return next(filter(_is_spread, call.node.keywords), None)
 
 
-def _is_spread(argument: Argument) -> bool:
+def _is_completed_elsewhere(call: Call, function: Scope, argument: Argument | None) -> bool:
+    """By the later call of a `partial`, or by a decorator, which shifts the positions."""
+    if call.is_partial:
+        return not argument
+    required = positional(function)[: -len(signature(function).defaults) or None]
+    keywords = call.node.keywords
+    lacking = {*required[call.bound + len(call.arguments) :]} - {k.arg for k in keywords}
+    is_whole = not any(map(_is_spread, (*call.arguments, *keywords)))
+    return bool(lacking) and is_whole and isinstance(argument, ast.expr)
+
+
+def _is_spread(argument: ast.AST) -> bool:
     return isinstance(argument, ast.Starred) or getattr(argument, "arg", "") is None
 
 
@@ -69,19 +99,21 @@ def _drop(call: Call, argument: Argument, name: str, patch: Patch) -> Iterator[F
         yield module.text.finding(start, "dropped-argument", f"{code} is no longer evaluated")
 
 
-def _counterpart(function: Scope, main: Scope, name: str, index: int | None) -> str | None:
+def _counterpart(function: Scope, main: Scope, name: str) -> str | None:
     """An override may have the parameter under another name."""
     if name in (arg.arg for arg in parameters(signature(function))):
         return name
-    is_alike = len(positional(function)) == len(positional(main))
-    return positional(function)[index] if is_alike and index is not None else None
+    ours, theirs = positional(main), positional(function)
+    return theirs[ours.index(name)] if name in ours and len(ours) == len(theirs) else None
 
 
 def _refuse_used(subject: Subject, parameter: Symbol, dropped: set[ast.AST]) -> None:
-    module, name = parameter.module, parameter.name
+    module, name, own = parameter.module, parameter.name, Subject(subject.model, parameter)
     for found in occurrences_in(subject.model.project, module.text, name):
         is_read = isinstance(found.node, ast.Name) and found.node not in dropped
-        if is_read and subject.model.resolver.lookup(name, found.scope) == parameter:
+        is_inside = parameter.scope.node in found.chain
+        is_named = is_inside and found.kind == "string" and in_string(own, found) is Verdict.YES
+        if is_named or (is_read and subject.model.resolver.lookup(name, found.scope) == parameter):
             raise Rejected(f"{found.place}: {subject.name} still uses {name}. Remove that first.")
 
 
@@ -93,8 +125,9 @@ def _undeclare(subject: Subject, function: Scope, name: str, patch: Patch) -> No
         if alone == [node] and marker in items.code:
             gone.add(items.code.index(marker))
     items.remove(patch, gone)
+    documented = (function, function.parent if subject.name == "__init__" else None)
     for found in occurrences_in(subject.model.project, module.text, name):
-        if found.kind == "docstring" and found.scope is function and (entry := _entry(found)):
+        if found.kind == "docstring" and found.scope in documented and (entry := _entry(found)):
             patch.replace(module.text, *entry, "")
 
 

@@ -3,7 +3,7 @@
 import ast
 
 from lsp.python.arguments import accepts
-from lsp.python.classes import enclosing_class
+from lsp.python.classes import decorators, enclosing_class
 from lsp.python.embedded import last_name
 from lsp.python.infer import FOREIGN, Instance, Thing, is_property
 from lsp.python.layout import ModuleRef
@@ -23,7 +23,20 @@ def on_receiver(
         return Verdict.of(Symbol(cls, subject.name) in subject.symbols)
     things = subject.model.inference.of(receiver, scope)
     verdicts = {verdict for thing in things or () if (verdict := on_thing(subject, thing))}
-    return Verdict.agreed(verdicts) if verdicts else on_unknown(subject, scope, call)
+    if verdicts:
+        return Verdict.agreed(verdicts)
+    verdict = on_unknown(subject, scope, call)
+    is_blind = verdict is Verdict.YES and _is_from_missing_library(subject, receiver, scope)
+    return Verdict.MAYBE if is_blind else verdict
+
+
+def _is_from_missing_library(subject: Subject, receiver: ast.expr, scope: Scope) -> bool:
+    """A library that is not installed may have an attribute of any name."""
+    while isinstance(receiver, ast.Attribute | ast.Call):
+        receiver = receiver.value if isinstance(receiver, ast.Attribute) else receiver.func
+    root = subject.model.resolver.resolve(receiver, scope)
+    libraries = subject.model.libraries
+    return isinstance(root, External) and libraries.is_missing(root.dotted.partition(".")[0])
 
 
 def on_thing(subject: Subject, thing: Thing) -> Verdict | None:
@@ -42,14 +55,10 @@ def on_thing(subject: Subject, thing: Thing) -> Verdict | None:
             return _on_class(subject, cls, skip)
     if thing.is_class:
         return _on_class(subject, thing, 0)
-    # A decorator may have made anything of a function.
-    for decorator in getattr(thing.node, "decorator_list", ())[:1]:
-        wrappers = subject.model.inference.of(decorator, thing.parent or thing) or ()
-        classes = [
-            wrapper for wrapper in wrappers if isinstance(wrapper, Scope) and wrapper.is_class
-        ]
-        return _on_class(subject, classes[0], 0) if classes else None
-    return Verdict.NO
+    if wrapper := subject.model.inference.wrapper(thing):
+        return _on_class(subject, wrapper, 0)
+    # Any other decorator may have made anything of a function.
+    return None if decorators(thing.node) else Verdict.NO
 
 
 def on_unknown(subject: Subject, scope: Scope | None, call: ast.Call | None = None) -> Verdict:

@@ -8,13 +8,15 @@ from lsp.python.embedded import last_name
 from lsp.python.infer import only
 from lsp.python.occurrences import Occurrence
 from lsp.python.scopes import Scope, Symbol
-from lsp.uses.attributes import on_receiver, on_thing, on_unknown
+from lsp.uses.attributes import on_receiver
+from lsp.uses.keys import as_key, in_literal, in_namespace
 from lsp.uses.keywords import is_spread_later, on_keyword
 from lsp.uses.subject import Subject, Verdict
 from shippies.guards.protected import is_test
 
 REFLECTION = re.compile(r"(__)?(get|has|set|del)attr(ibute)?(__)?|object|spy")
 SELF_NAMING = re.compile(r"TypeVar\w*|ParamSpec|NewType|[nN]amed[tT]uple|TypedDict|\w*Enum|type")
+FIELD_HOOK = re.compile(r"(field_)?(validator|serializer)|validates")
 COMPUTED = re.compile(
     r"""\b(?:get|has|set)attr\((?:[^,()]|\([^()]*\))+,\s*+(?!["']\w+["']\s*[,)])"""
     r"|\b(?:globals|vars|locals)\(|__dict__|__getattr__|attrgetter|methodcaller"
@@ -27,11 +29,6 @@ def bare_string(subject: Subject, found: Occurrence) -> Verdict:
     assigned = found.assigned_to
     if any(last_name(getattr(node, "value", None)) == "Literal" for node in found.chain[-3:-1]):
         return Verdict.NO
-    if assigned == "__all__":
-        return exported(subject, found)
-    if assigned in ("__slots__", "__match_args__"):
-        slot = subject.model.classes.attribute(found.scope, subject.name)
-        return Verdict.of(subject.carries(slot))
     if verdict := _by_position(subject, found) or in_own_decorator(subject, found):
         return verdict
     if assigned != subject.name and is_spread_later(subject, found):
@@ -48,23 +45,17 @@ def bare_string(subject: Subject, found: Occurrence) -> Verdict:
     return Verdict.MAYBE if _may_be_looked_up(subject, found) else Verdict.UNLIKELY
 
 
-def exported(subject: Subject, found: Occurrence) -> Verdict:
-    """For an entry of `__all__`."""
-    module = found.scope.module
-    value = subject.model.resolver.lookup(subject.name, module.scope)
-    return Verdict.of(subject.carries(value) if value else subject.is_served_by(module))
-
-
 def in_own_decorator(subject: Subject, found: Occurrence) -> Verdict | None:
     """A decorator names the parameters of its function by strings."""
     for node, decorator in zip(found.chain, found.chain[1:], strict=False):
         if decorator not in getattr(node, "decorator_list", ()):
             continue
         function = found.scope.module.inner(node, found.scope)
-        if not subject.is_parameter or Symbol(function, subject.name) not in subject.symbols:
+        if not subject.carries(Symbol(function, subject.name)) or function.is_class:
             return None
         if isinstance(decorator, ast.Call) and last_name(decorator.func) == "parametrize":
-            return Verdict.of(any(names in found.chain for names in decorator.args[:1]))
+            names = [*decorator.args[:1], *(k for k in decorator.keywords if k.arg == "indirect")]
+            return Verdict.of(any(node in found.chain for node in names))
         value = str(getattr(found.node, "value", ""))
         if value == subject.name:
             return Verdict.YES
@@ -78,37 +69,19 @@ def _by_position(subject: Subject, found: Occurrence) -> Verdict | None:
         case (*_, ast.Call() as call):
             return _as_argument(subject, found, call)
         case (*_, ast.Subscript(mapping)):
-            return _as_key(subject, mapping, found.scope)
+            return as_key(subject, mapping, found.scope)
         case (*_, ast.Compare(left, _, others)):
             verdicts = (_compared_to(subject, side, found.scope) for side in (left, *others))
             return next(filter(None, verdicts), None)
         case (ast.Call() as call, ast.keyword(None), ast.Dict(keys)) if found.node in keys:
             return on_keyword(subject, call, found.scope)
-        case (*_, holder, ast.Dict() as literal) if subject.is_typed_key:
-            return _as_typed_key(subject, found, holder, literal)
+        case (*_, ast.Dict()) if subject.is_typed_key:
+            return in_literal(subject, found)
+        case (*_, ast.Call(ast.Name("type"), [_, ast.Tuple([base, *_]), _]), ast.Dict(keys)):
+            return on_receiver(subject, base, found.scope) if found.node in keys else None
+        case (*_, ast.Call(args=[owner]), ast.keyword("attribute")):
+            return on_receiver(subject, owner, found.scope)
     return None
-
-
-def _as_typed_key(
-    subject: Subject, found: Occurrence, holder: ast.AST, literal: ast.Dict
-) -> Verdict:
-    """A dict is a `TypedDict` where an annotation says so, and may be one if its keys fit."""
-    model, scope = subject.model, found.scope
-    keys = (str(getattr(key, "value", "")) for key in literal.keys if key)
-    if found.node not in literal.keys or not all(
-        model.classes.attribute(subject.symbol.scope, key) for key in keys
-    ):
-        return Verdict.NO
-    things = None
-    if isinstance(holder, ast.AnnAssign):
-        things = model.inference.of(holder.target, scope)
-    elif isinstance(holder, ast.Return):
-        things = model.inference.returned(scope)
-    return (
-        Verdict.YES
-        if Verdict.YES in {on_thing(subject, t) for t in things or ()}
-        else Verdict.MAYBE
-    )
 
 
 def _as_argument(subject: Subject, found: Occurrence, call: ast.Call) -> Verdict | None:
@@ -119,27 +92,14 @@ def _as_argument(subject: Subject, found: Occurrence, call: ast.Call) -> Verdict
     if REFLECTION.fullmatch(function) and is_first and receiver:
         return on_receiver(subject, receiver, scope)
     if function in ("get", "pop", "setdefault") and is_first and receiver:
-        return _as_key(subject, receiver, scope)
-    if function in ("attrgetter", "methodcaller") and subject.is_member:
-        return on_unknown(subject, scope)
+        return as_key(subject, receiver, scope)
+    if FIELD_HOOK.fullmatch(function) and scope.is_class:
+        return Verdict.of(subject.carries(subject.model.classes.attribute(scope, subject.name)))
     if SELF_NAMING.fullmatch(function) and is_first and found.assigned_to == subject.name:
         return Verdict.of(subject.carries(subject.model.resolver.lookup(subject.name, scope)))
     if function in ("usefixtures", "getfixturevalue"):
         return Verdict.of(subject.is_fixture)
     return None
-
-
-def _as_key(subject: Subject, mapping: ast.expr, scope: Scope) -> Verdict | None:
-    match mapping:
-        case ast.Attribute(owner, "__dict__") | ast.Call(ast.Name("vars"), [owner]):
-            return on_receiver(subject, owner, scope)
-        case ast.Call(ast.Name("globals" | "locals" as which)):
-            scope = scope.module.scope if which == "globals" else scope
-            return Verdict.of(subject.carries(subject.model.resolver.lookup(subject.name, scope)))
-        case ast.Attribute(ast.Name("os"), "environ"):
-            return Verdict.NO
-    is_enum = subject.model.inference.of(mapping, scope) == only(subject.symbol.scope)
-    return on_receiver(subject, mapping, scope) if is_enum or subject.is_typed_key else None
 
 
 def _compared_to(subject: Subject, other: ast.expr, scope: Scope) -> Verdict | None:
@@ -150,13 +110,12 @@ def _compared_to(subject: Subject, other: ast.expr, scope: Scope) -> Verdict | N
             if things:
                 return Verdict.YES if things == only(subject.symbol.body) else None
             return Verdict.MAYBE if subject.has_namesake else Verdict.YES
-        case ast.Attribute(owner, "__dict__" | "__all__"):
-            return on_receiver(subject, owner, scope)
-        case ast.Call(ast.Name("dir" | "vars"), [owner]):
-            return on_receiver(subject, owner, scope)
+        case ast.Attribute(owner, "name") if subject.is_enum_member:
+            is_known = subject.model.inference.of(owner, scope)
+            return on_receiver(subject, owner, scope) if is_known else Verdict.MAYBE
         case ast.Name() | ast.Attribute() if subject.is_typed_key:
-            return on_receiver(subject, other, scope)
-    return None
+            return as_key(subject, other, scope)
+    return in_namespace(subject, other, scope)
 
 
 def _among_siblings(subject: Subject, found: Occurrence) -> bool:

@@ -5,7 +5,7 @@ import ast
 from lsp.python.embedded import last_name
 from lsp.python.occurrences import Occurrence
 from lsp.python.scopes import Binding, Symbol
-from lsp.uses.attributes import on_receiver
+from lsp.uses.attributes import may_stand_for, on_receiver
 from lsp.uses.dotted import by_qualifier
 from lsp.uses.keywords import is_spread_later, on_keyword
 from lsp.uses.mentions import by_context
@@ -20,6 +20,8 @@ def in_code(subject: Subject, found: Occurrence) -> Verdict:
             is_example = scope.module.embedded and not subject.model.inference.of(receiver, scope)
             if is_example and (verdict := by_qualifier(subject, found)) is Verdict.YES:
                 return verdict
+            if subject.is_typed_key:
+                return Verdict.NO
             verdict = on_receiver(subject, receiver, scope, call)
             return Verdict.UNLIKELY if verdict is Verdict.MAYBE and _is_sketch(found) else verdict
         case ast.keyword() if isinstance(found.parent, ast.Call):
@@ -44,8 +46,11 @@ def in_code(subject: Subject, found: Occurrence) -> Verdict:
         # An example's subclass overrides it too.
         inherited = subject.model.classes.attribute(scope, subject.name, skip=1)
         return Verdict.of(subject.carries(inherited))
+    if subject.carries(value):
+        return Verdict.YES
     if value:
-        return Verdict.of(subject.carries(value))
+        is_twin = subject.is_member and scope.is_class and value == Symbol(scope, subject.name)
+        return Verdict.MAYBE if is_twin and may_stand_for(subject, scope) else Verdict.NO
     if not subject.is_global:
         return Verdict.NO
     if scope.module.embedded:

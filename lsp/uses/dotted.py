@@ -28,7 +28,7 @@ def by_path(subject: Subject, found: Occurrence) -> Verdict | None:
         values = subject.model.resolver.dotted(".".join(parts), found.text.path) if dotted else []
         if len(parts) > 1 and len(values) >= len(parts) - 1:
             is_module = _is_module(subject, found)
-            return Verdict.NO if is_module else _on_owner(subject, values[len(parts) - 2])
+            return Verdict.NO if is_module else on_owner(subject, values[len(parts) - 2])
     return None
 
 
@@ -43,7 +43,7 @@ def by_qualifier(subject: Subject, found: Occurrence) -> Verdict | None:
     starts += [resolver.member(context, head) for context in contexts(subject, found)]
     for start in filter(None, [*starts, resolver.conventional(head, found.text.path)]):
         values = resolver.members(start, rest)
-        if len(values) > len(rest) and (verdict := _on_owner(subject, values[-1])):
+        if len(values) > len(rest) and (verdict := on_owner(subject, values[-1])):
             return verdict
     return _by_ending(subject, found.qualifier)
 
@@ -97,7 +97,7 @@ def _by_ending(subject: Subject, qualifier: list[str]) -> Verdict | None:
     return Verdict.NO if any(cls.names[-1] == qualifier[-1] for cls in subject.rivals) else None
 
 
-def _on_owner(subject: Subject, owner: Value) -> Verdict | None:
+def on_owner(subject: Subject, owner: Value) -> Verdict | None:
     model = subject.model
     match model.resolver.follow(owner):
         case Symbol() as symbol:

@@ -9,7 +9,6 @@ from anyio import to_thread
 from lsp.python.occurrences import Occurrence, is_history
 from lsp.python.scopes import DEFINITIONS, Symbol
 from lsp.servers import Servers
-from lsp.uses.attributes import may_stand_for
 from lsp.uses.code import in_code
 from lsp.uses.mentions import in_config, in_prose
 from lsp.uses.shape import by_shape
@@ -87,8 +86,6 @@ async def _asked(subject: Subject, found: Occurrence, servers: Servers) -> Verdi
             verdicts.add(Verdict.NO)
         elif not definition or definition is found:
             verdicts.add(Verdict.MAYBE)
-        elif subject.is_member and definition.scope.is_class and definition.scope in subject.rivals:
-            verdicts.add(Verdict.MAYBE if may_stand_for(subject, definition.scope) else Verdict.NO)
         else:
             verdicts.add(judge(subject, definition))
     return Verdict.agreed(verdicts)

@@ -3,16 +3,16 @@
 import ast
 from collections.abc import Iterator
 
-from lsp.python.arguments import accepts_keywords, by_keyword, signature
-from lsp.python.classes import makes_init
+from lsp.python.arguments import accepts_keywords, by_keyword, reads_spare, signature
+from lsp.python.classes import CONSTRUCTORS, makes_init
 from lsp.python.embedded import last_name
 from lsp.python.infer import Instance, Thing
 from lsp.python.occurrences import Occurrence
 from lsp.python.scopes import Scope, Symbol
 from lsp.uses.attributes import on_receiver
+from lsp.uses.dotted import on_owner
 from lsp.uses.subject import Subject, Verdict
 
-CONSTRUCTORS = ("__init__", "__new__")
 ON_FIRST_ARGUMENT = ("replace", "evolve", "multiple")
 """Their keywords name attributes of their first argument."""
 STAND_INS = ("Mock", "MagicMock", "AsyncMock", "SimpleNamespace")
@@ -28,6 +28,9 @@ DEEPEST = 5
 def on_keyword(subject: Subject, call: ast.Call, scope: Scope, depth: int = 0) -> Verdict:
     name, inference = last_name(call.func), subject.model.inference
     if name in ON_FIRST_ARGUMENT and call.args and not subject.is_parameter:
+        if isinstance(target := getattr(call.args[0], "value", None), str):
+            owners = subject.model.resolver.dotted(target, scope.module.path)[target.count(".") :]
+            return (on_owner(subject, owners[0]) if owners else None) or Verdict.NO
         return on_receiver(subject, call.args[0], scope)
     if not (subject.is_parameter or subject.is_member):
         # `override_settings(NAME=1)`
@@ -105,8 +108,8 @@ def _constructs(subject: Subject, cls: Scope, depth: int) -> Verdict:
 
 
 def _is_named_above(subject: Subject, line: list[Scope]) -> bool:
-    methods = (Symbol(cls, name).body for cls in line for name in CONSTRUCTORS)
-    return any(method and subject.name in by_keyword(method) for method in methods)
+    methods = filter(None, (Symbol(cls, name).body for cls in line for name in CONSTRUCTORS))
+    return any(subject.name in by_keyword(m) or reads_spare(m, subject.name) for m in methods)
 
 
 def _on_unknown(subject: Subject, call: ast.Call, scope: Scope) -> Verdict:
@@ -122,7 +125,8 @@ def _on_unknown(subject: Subject, call: ast.Call, scope: Scope) -> Verdict:
             return verdict
         return Verdict.YES if _is_only_taker(subject, call) and owner.is_compound else verdict
     if isinstance(callee, ast.Attribute) and owner.name not in CONSTRUCTORS:
-        return Verdict.NO
+        # A mock of it is asked how it was called.
+        return Verdict.UNLIKELY if callee.attr.startswith("assert_") else Verdict.NO
     # A callback, or a class held in a variable: only the keywords can tell.
     if not any(accepts_keywords(symbol.scope, call) for symbol in subject.symbols):
         return Verdict.NO

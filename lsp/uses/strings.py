@@ -3,10 +3,12 @@
 import ast
 import re
 
+from lsp.python.embedded import last_name
 from lsp.python.occurrences import Occurrence
-from lsp.uses.attributes import on_receiver, on_unknown
-from lsp.uses.bare import bare_string, exported, in_own_decorator
+from lsp.uses.attributes import on_unknown
+from lsp.uses.bare import bare_string, in_own_decorator
 from lsp.uses.dotted import by_import, by_path, by_qualifier
+from lsp.uses.keys import in_namespace
 from lsp.uses.subject import Subject, Verdict
 
 FIELD = re.compile(r"\{[\w.\[\]]*\.$|\{[{%][^{}]*\.$")
@@ -18,14 +20,14 @@ SPHINX_ROLE = re.compile(r":\w+:`~?$")
 
 def in_string(subject: Subject, found: Occurrence) -> Verdict:
     assert found.module and found.node
+    if verdict := _as_listed(subject, found):
+        return verdict
     if getattr(found.node, "value", None) == subject.name:
         return bare_string(subject, found)
     if verdict := _as_placeholder(subject, found):
         return verdict
     if not (subject.is_global or subject.is_member):
         return in_own_decorator(subject, found) or Verdict.NO
-    if found.assigned_to == "__all__":
-        return exported(subject, found)
     code = found.module.code(found.node)
     if verdict := by_import(subject, found, code) or by_path(subject, found):
         return verdict
@@ -40,6 +42,18 @@ def in_string(subject: Subject, found: Occurrence) -> Verdict:
     return Verdict.UNLIKELY
 
 
+def _as_listed(subject: Subject, found: Occurrence) -> Verdict | None:
+    """Where a string holds nothing but names, be it one or several."""
+    model, module = subject.model, found.scope.module
+    if found.assigned_to == "__all__":
+        value = model.resolver.lookup(subject.name, module.scope)
+        return Verdict.of(subject.carries(value) if value else subject.is_served_by(module))
+    if found.assigned_to in ("__slots__", "__match_args__") and found.scope.is_class:
+        return Verdict.of(subject.carries(model.classes.attribute(found.scope, subject.name)))
+    is_getter = last_name(getattr(found.parent, "func", None)) in ("attrgetter", "methodcaller")
+    return on_unknown(subject, found.scope) if is_getter and subject.is_member else None
+
+
 def _as_placeholder(subject: Subject, found: Occurrence) -> Verdict | None:
     """`"{NAME}".format(**locals())`, and the same with `%`, `globals()` or an object's fields."""
     if not found.before.endswith(("{", "%(")) or found.before.endswith("{{"):
@@ -51,16 +65,8 @@ def _as_placeholder(subject: Subject, found: Occurrence) -> Verdict | None:
             mappings = [*args, *(keyword.value for keyword in keywords if not keyword.arg)]
         case _:
             return None
-    for mapping in mappings:
-        match mapping:
-            case ast.Call(ast.Name("globals" | "locals" | "vars" as which), []):
-                scope = found.scope.module.scope if which == "globals" else found.scope
-                return Verdict.of(
-                    subject.carries(subject.model.resolver.lookup(subject.name, scope))
-                )
-            case ast.Attribute(owner, "__dict__") | ast.Call(ast.Name("vars"), [owner]):
-                return on_receiver(subject, owner, found.scope)
-    return Verdict.NO
+    verdicts = (in_namespace(subject, mapping, found.scope) for mapping in mappings)
+    return next(filter(None, verdicts), Verdict.NO)
 
 
 def _after_prefix(subject: Subject, found: Occurrence) -> Verdict:

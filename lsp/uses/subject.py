@@ -7,7 +7,8 @@ from enum import Enum, auto
 from functools import cached_property
 from pathlib import Path
 
-from lsp.python.classes import Classes, decorators
+from lsp.python.arguments import signature
+from lsp.python.classes import CONSTRUCTORS, Classes, decorators
 from lsp.python.embedded import last_name
 from lsp.python.infer import Inference
 from lsp.python.libraries import Libraries
@@ -15,7 +16,7 @@ from lsp.python.module import Module
 from lsp.python.occurrences import Occurrence, occurrences
 from lsp.python.project import Project
 from lsp.python.resolve import Resolver, Value
-from lsp.python.scopes import DEFINITIONS, FUNCTIONS, Binding, Scope, Symbol
+from lsp.python.scopes import DEFINITIONS, Binding, Scope, Symbol
 from lsp.text import Text
 
 RECORDS = (
@@ -117,8 +118,15 @@ class Subject:
 
     @property
     def is_typed_key(self) -> bool:
-        bases = self.model.classes.foreign_bases(self.symbol.scope) if self.is_member else []
-        return any(base.endswith(".TypedDict") for base in bases)
+        return any(base.endswith(".TypedDict") for base in self._foreign_bases)
+
+    @property
+    def is_enum_member(self) -> bool:
+        return any(base.startswith("enum.") for base in self._foreign_bases)
+
+    @property
+    def _foreign_bases(self) -> list[str]:
+        return self.model.classes.foreign_bases(self.symbol.scope) if self.is_member else []
 
     @cached_property
     def has_namesake(self) -> bool:
@@ -174,9 +182,15 @@ class Subject:
 
     @cached_property
     def functions(self) -> list[Scope]:
-        """Each `def` of it: overrides, overloads and stubs."""
-        found = ((s, b.node) for s in self.symbols for b in s.bindings)
-        scopes = (s.module.inner(n, s.scope) for s, n in found if isinstance(n, FUNCTIONS))
+        """Each `def` of it: overrides, overloads, stubs, and the class's other constructor."""
+        names = CONSTRUCTORS if self.name in CONSTRUCTORS else (self.name,)
+        scopes = (
+            function
+            for symbol in self.symbols
+            for function in symbol.scope.children()
+            if not function.is_class and function.names[-1] in names
+            if function.names[-1] == self.name or not signature(function).kwarg
+        )
         return sorted(scopes, key=lambda scope: (scope.module.path, scope.module.span(scope.node)))
 
     @cached_property

@@ -33,7 +33,7 @@ METHOD = {
     "either class": "def f(thing: Tariff | Pulse):\n    return thing.¿()\n",
     "a call that cannot be its own": "def f(thing):\n    return thing.rate(1, 2)\n",
     "a protocol that it satisfies": "from typing import Protocol\nclass Rated(Protocol):\n"
-    "    def rate(self): ...\ndef f(r: Rated):\n    return r.¿()\n",
+    "    def ¿(self): ...\ndef f(r: Rated):\n    return r.¿()\n",
 }
 
 
