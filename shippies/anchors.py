@@ -10,6 +10,9 @@ from shippies.source import indent_at, indent_unit, line_at, line_end, line_star
 
 SHOWN = 20
 LINE_END = r"(?:\r?\n|\Z)"
+INSIDE_WORD = re.compile(r"(?<=[\w\u0300-\u036f])[\w\u0300-\u036f]|(?<=\d)\.\d|(?<=\d\.)\d")
+"""A number such as `1.5` is one word."""
+LINE = re.compile(r"(?m)^([ \t]*)(\S.*)")
 INDENT = re.compile(r"(?m)^[ \t]*(?=\S)")
 
 
@@ -39,20 +42,16 @@ def _loose(find: str) -> str:
     tokens = re.findall(r"\w+|\S", find)
     pattern: str = re.escape(tokens[0])
     for previous, token in pairwise(tokens):
-        pattern += r"\s+" if _is_word(previous[-1] + token[0]) else r"\s*"
+        pattern += r"\s+" if INSIDE_WORD.match(previous[-1] + token[0], 1) else r"\s*"
         pattern += re.escape(token)
     return pattern + rf"[ \t]*{LINE_END}" * find.endswith("\n")
-
-
-def _is_word(pair: str) -> bool:
-    return re.fullmatch(r"[\w\u0300-\u036f]{2}", pair) is not None
 
 
 def _matches(text: str, pattern: str) -> Iterator[tuple[int, int]]:
     """Overlapping matches count, since either could be the one that was meant."""
     search, start = re.compile(pattern).search, 0
     while found := search(text, start):
-        if not any(_is_word(text[edge - 1 : edge + 1]) for edge in found.span() if edge):
+        if not any(INSIDE_WORD.match(text, edge) for edge in found.span()):
             yield found.span()
         start = found.start() + 1
 
@@ -109,6 +108,11 @@ def _reindented(replace: str, find: str, matched: str, text: str) -> str:
         return replace
     if len(quoted) != len(actual):
         quoted, actual = quoted[:1], actual[:1]
+    # A line that is only quoted stays in its block, even where the quote has it in another.
+    lines = LINE.findall(find)
+    kept: dict[tuple[str, str], str] = {
+        line: own for line, own in zip(lines, actual, strict=False) if lines.count(line) == 1
+    }
     known: dict[str, str] = dict(zip(reversed(quoted), reversed(actual), strict=True))
     unit = indent_unit(find) or indent_unit(replace) or "    "
     file_unit = indent_unit(matched) if indent_unit(find) else ""
@@ -116,13 +120,15 @@ def _reindented(replace: str, find: str, matched: str, text: str) -> str:
         file_unit = "\t"
 
     def convert(found: re.Match[str]) -> str:
-        indent = found[0]
+        indent, code = found[1], found[2]
+        if (indent, code) in kept:
+            return kept[indent, code] + code
         base = max((k for k in known if indent.startswith(k)), key=len, default=min(known, key=len))
         extra = indent[len(base) :].replace(unit, file_unit or unit)
         less = base[len(indent) :].replace(unit, file_unit or unit)
-        return known[base][: max(0, len(known[base]) - len(less))] + extra
+        return known[base][: max(0, len(known[base]) - len(less))] + extra + code
 
-    return INDENT.sub(convert, replace)
+    return LINE.sub(convert, replace)
 
 
 def _ambiguous(path: str, text: str, matches: list[tuple[int, int]]) -> str:

@@ -5,10 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from shippies.languages import is_comment, span
-from shippies.rewrite.query import METAVARIABLE, Query
+from shippies.rewrite.query import METAVARIABLE, WITH_LAST, Query
 from shippies.source import spliced
 
 if TYPE_CHECKING:
@@ -51,8 +52,24 @@ def find_matches(root: SgNode, query: Query) -> list[Match]:
 def _capture(site: SgNode, name: str) -> Capture:
     if node := site.get_match(name):
         return Capture([node], *span(node))
-    nodes = [n for n in site.get_multiple_matches(name) if n.kind() != "," and not is_comment(n)]
-    return Capture(nodes, span(nodes[0])[0], span(nodes[-1])[1]) if nodes else Capture([])
+    nodes = _items(site, name) or _items(site, name + WITH_LAST)[:-1]
+    return Capture(nodes, span(_heading(nodes[0]))[0], span(nodes[-1])[1]) if nodes else Capture([])
+
+
+def _items(site: SgNode, name: str) -> list[SgNode]:
+    return [n for n in site.get_multiple_matches(name) if n.kind() != "," and not is_comment(n)]
+
+
+def _heading(node: SgNode) -> SgNode:
+    """The first comment of a Python block, which the grammar puts outside it. Or else `node`."""
+    first = node if node.kind() == "block" or node.prev() else node.parent()
+    if not first or first.kind() != "block":
+        return node
+    column = node.range().start.column
+    comments = takewhile(
+        lambda n: is_comment(n) and n.range().start.column == column, first.prev_all()
+    )
+    return [node, *comments][-1]
 
 
 def loose_comments(text: str, match: Match, query: Query) -> list[tuple[int, str]]:

@@ -18,6 +18,10 @@ if TYPE_CHECKING:
 
 METAVARIABLE = re.compile(r"(\${1,3})([A-Z_][A-Z0-9_]*)\b")
 ANONYMOUS = re.compile(r"(\${1,3})_[A-Z0-9_]*\b|\$\$\$(?![A-Z_])")
+LIST_BESIDE_ITEM = re.compile(r", *\$\$\$\w+(?=[,)])|(?<=\()\$\$\$\w+, *(?=[^\s)])")
+"""ast-grep wants the comma even where such a list is empty."""
+WITH_LAST = "_WITH_LAST"
+"""ast-grep ends the list of `f($$$A, $B)` too soon, so all go to a name with this ending."""
 CONFIG_KEYS = ("rule", "constraints", "utils", "transform")
 CALL_CONTEXTS = {"c": "void f() {{ {}; }}", "go": "func f() {{ {} }}"}
 """On its own, a call reads as a type in these languages."""
@@ -53,7 +57,8 @@ class Query:
     @cached_property
     def variables(self) -> set[str]:
         named = {found[2] for found in METAVARIABLE.finditer(" ".join(_binding(self.config)))}
-        return {name for name in named if not name.startswith("_")} | self.transformed
+        hidden = {name for name in named if name.startswith("_") or name.endswith(WITH_LAST)}
+        return named - hidden | self.transformed
 
     @cached_property
     def transformed(self) -> set[str]:
@@ -162,12 +167,18 @@ def _readings(pattern: str, language: str) -> Iterator[tuple[str, dict[str, Any]
         return {"pattern": {"context": context, "selector": selector}}
 
     yield pattern, {"pattern": pattern}
+    for found in LIST_BESIDE_ITEM.finditer(pattern):
+        yield from _readings(pattern[: found.start()] + pattern[found.end() :], language)
     if language in CALL_CONTEXTS and re.fullmatch(r"[\w.$]+\([^()]*\)", pattern):
         yield pattern, within(CALL_CONTEXTS[language].format(pattern), "call_expression")
     if language != "python":
         return
     if re.fullmatch(r"[\w$]+\[[^:\[\]]+\]", pattern):
         yield pattern, within(f"x: {pattern}", "generic_type")
+    if call := re.fullmatch(r"([\w.$]+\(\$\$\$\w+), *(\$?\w+)\)", pattern):
+        last = {"position": 1, "reverse": True, "ofRule": {"not": {"kind": "comment"}}}
+        arguments = {"field": "arguments", "has": {"nthChild": last, "pattern": call[2]}}
+        yield pattern, {"pattern": f"{call[1]}{WITH_LAST})", "has": arguments}
     if call := re.fullmatch(r"([\w.$]+)\(\s*\$+([A-Z]\w*)\s*\)", pattern):
         callee = {"field": "function", "pattern": call[1]}
         argument = {"field": "arguments", "kind": "generator_expression", "pattern": f"${call[2]}"}

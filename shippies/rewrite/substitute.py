@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from shippies.imports.names import STATEMENTS
 from shippies.languages import parts
 from shippies.rewrite.layout import (
     laid_out,
@@ -158,6 +159,8 @@ class Substitution:
 
     def _python_slot(self, code: str, level: Level, slot: Slot, to: Template) -> str:
         nodes, parent = self.match.captures[slot.name].nodes, slot.node.ancestors()[0]
+        if any(above.kind() in STATEMENTS for above in slot.node.ancestors()):
+            return code
         was_only = (
             nodes[0].kind() == "generator_expression" and nodes[0].ancestors()[0].kind() == "call"
         )

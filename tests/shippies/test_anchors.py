@@ -26,6 +26,8 @@ from shippies.errors import Rejected
         ("a\nb\r\nc\n", "b\n", "b\nd\n", "a\nb\r\nd\r\nc\n"),
         ("a\r\nb", "b\n", "c\nd\n", "a\r\nc\r\nd"),
         ("a\nb\n", "a\n", "c", "c\nb\n"),
+        ("if a:\n  b\nc\n", "if a:\n  b\n  c\n", "if a:\n  d\n  c\n", "if a:\n  d\nc\n"),
+        ("n = 1.5\nn = 1\n", "n = 1", "n = 2", "n = 1.5\nn = 2\n"),
         ("x = f(a,b)  # c\n", "f( a, b )", r"g(\1)", "x = g(\\1)  # c\n"),
         ("a = 1\na  = 1\n", "a = 1", "b", "b\na  = 1\n"),
     ],
