@@ -17,19 +17,28 @@ Name = Annotated[str, typer.Argument(help="A dotted name, path::Name, or a bare 
 
 @app.command()
 def find(name: Name, as_json: Json = False) -> None:
-    """List the definitions whose name holds NAME."""
+    """List the definitions whose name holds NAME.
+
+    Example: shippies-coord symbol find total
+    """
     _answer("find", name, as_json, lambda place: f"{place.path}:{place.line}: {place.name}")
 
 
 @app.command()
 def definition(name: Name, as_json: Json = False) -> None:
-    """Show where NAME is defined."""
+    """Show where NAME is defined.
+
+    Example: shippies-coord symbol definition shop.pricing.calc_total
+    """
     _answer("definition", name, as_json, str)
 
 
 @app.command()
 def references(name: Name, as_json: Json = False) -> None:
-    """List every use of NAME, and those that cannot be decided."""
+    """List every use of NAME, and those that cannot be decided.
+
+    Example: shippies-coord symbol references shop.pricing.calc_total --json
+    """
     _answer("references", name, as_json, str)
 
 
