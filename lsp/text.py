@@ -6,9 +6,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
+from shippies import source
 from shippies.errors import Rejected
-from shippies.source import Source
+from shippies.source import Source, Splice
 from shippies.tree import File, Finding, Tree
 
 LINE_END = re.compile(r"\r\n|\r|\n")
@@ -60,22 +62,20 @@ class Text:
         return [m.start() for m in re.finditer(rf"{word}(?<!\w{word})(?!\w)", self.content)]
 
 
-def spliced(text: Text, edits: Iterable[tuple[int, int, str]]) -> str:
-    """The content with each span replaced. Inserts at one spot keep their order."""
-    parts, done = [], 0
-    for start, end, new in sorted(edits, key=lambda edit: edit[:2]):
+def spliced(text: Text, edits: Iterable[Splice]) -> str:
+    """The content with each span replaced, or `Rejected` if two overlap."""
+    ordered = sorted(edits, key=lambda edit: edit[:2])
+    for (_, done, _), (start, _, _) in pairwise(ordered):
         if start < done:
             raise Rejected(f"{text.place(start)}: two edits overlap here. Change it by hand first.")
-        parts += [text.content[done:start], new]
-        done = end
-    return "".join([*parts, text.content[done:]])
+    return source.spliced(text.content, ordered)
 
 
 class Patch:
     """Edits to spans of files, all in the offsets of the unedited text. A repeat counts once."""
 
     def __init__(self) -> None:
-        self._edits: defaultdict[Text, dict[tuple[int, int, str], None]] = defaultdict(dict)
+        self._edits: defaultdict[Text, dict[Splice, None]] = defaultdict(dict)
 
     def replace(self, text: Text, start: int, end: int, new: str) -> None:
         self._edits[text][start, end, new] = None

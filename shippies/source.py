@@ -106,9 +106,9 @@ Splice = tuple[int, int, str]
 
 
 def spliced(text: str, splices: list[Splice]) -> str:
-    """`text` with splices made that do not overlap."""
+    """`text` with splices made that do not overlap. Inserts at one spot keep their order."""
     parts, done = [], 0
-    for start, end, new in sorted(splices):
+    for start, end, new in sorted(splices, key=lambda splice: splice[:2]):
         parts += [text[done:start], new]
         done = end
     return "".join([*parts, text[done:]])

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 import re
-import warnings
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -12,6 +11,7 @@ from typing import Any
 
 from lsp.python.scopes import COMPREHENSIONS, FUNCTIONS, Scope
 from lsp.text import Span, Text
+from shippies.syntax import parse_python
 
 ANNOTATION = re.compile(r"\) *-> *\S|def \w+\([^)=]*\w: *\w|\n *[\w.]+: [\w.]+\[")
 Chain = tuple[ast.AST, ...]
@@ -19,12 +19,10 @@ Chain = tuple[ast.AST, ...]
 
 
 def parse(code: str) -> ast.Module | None:
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        try:
-            return ast.parse(code.replace("\r\n", "\n").replace("\r", "\n"))
-        except (SyntaxError, ValueError, RecursionError, MemoryError):
-            return None
+    try:
+        return parse_python(code.replace("\r\n", "\n").replace("\r", "\n"))
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
 
 
 class Module:
