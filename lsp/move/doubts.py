@@ -2,12 +2,13 @@
 
 import ast
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
+from lsp.move.cycles import eager
 from lsp.move.draft import Draft
 from lsp.move.references import Reference
 from lsp.move.tidy import borrowers
-from lsp.move.transplant import Transplant
+from lsp.move.transplant import Transplant, fills
 from lsp.move.users import is_patch, retarget
 from lsp.python.layout import base_of
 
@@ -40,6 +41,9 @@ def doubt_unseen_uses(draft: Draft, transplant: Transplant, found: Sequence[Refe
             if not PLAIN_DECORATORS.search(module.code(decorator)):
                 message = f"nothing imports {new}, so this decorator will no longer run"
                 draft.doubt_at(module.text, module.span(decorator)[0], message)
+    for filler in _fillers_left(transplant):
+        message = f"this adds to {name}, but importing {new} will not run it"
+        draft.doubt_at(module.text, module.span(filler)[0], message)
     if "globals" in transplant.used_by_rest and not transplant.is_left_behind:
         message = f"globals() no longer holds {name}, which is now in {new}"
         draft.doubt_at(module.text, module.text.find("globals")[0], message)
@@ -49,3 +53,13 @@ def doubt_unseen_uses(draft: Draft, transplant: Transplant, found: Sequence[Refe
         is_lazy = module.path.startswith(f"{base_of(text.path)}/") and "__getattr__" in text.content
         if is_named and is_lazy and not draft.resolver.lookup(name, reference.found.scope):
             draft.doubt(reference.found, f"this may load {name} lazily, which is now in {new}")
+
+
+def _fillers_left(transplant: Transplant) -> Iterator[ast.AST]:
+    """Code of the old module that fills the symbol in a loop or branch, or as `@name.register`."""
+    module, name = transplant.symbol.module, transplant.symbol.name
+    for statement in eager(s for s in module.node.body if s not in transplant.statements):
+        decorators = getattr(statement, "decorator_list", ())
+        yield from (node for node in decorators if module.code(node).startswith(f"{name}."))
+        if fills(statement, name):
+            yield statement

@@ -1,6 +1,7 @@
 """Taking one symbol's definition out of a file and putting it in another, with what it needs."""
 
 import ast
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -13,7 +14,7 @@ from lsp.move.needs import borrowing, copied, globals_used, is_relative, needs_o
 from lsp.move.reach import importing, is_free
 from lsp.move.references import Reference
 from lsp.python.module import Module
-from lsp.python.scopes import DEFINITIONS, FUNCTIONS, Symbol
+from lsp.python.scopes import DEFINITIONS, FUNCTIONS, Symbol, targets
 from shippies.errors import Rejected
 from shippies.imports import add_imports
 from shippies.imports.names import Import
@@ -21,6 +22,7 @@ from shippies.scope import directory
 from shippies.source import indent_unit, newline_at
 
 FUTURE = Import("__future__", "annotations")
+MUTATORS = ("add", "append", "extend", "insert", "register", "setdefault", "update")
 
 
 class Transplant:
@@ -171,14 +173,14 @@ class Transplant:
 
 
 def definition(module: Module, name: str) -> list[ast.stmt]:
-    """The top-level statements that bind `name`, with the docstring of a variable."""
+    """The top-level statements that bind or fill `name`, with the docstring of a variable."""
     body, found = module.node.body, []
     tops = {
         bound: {module.chain(module.span(binding.node)[0])[1] for binding in bindings}
         for bound, bindings in module.scope.bindings.items()
     }
     for at, statement in enumerate(body):
-        if statement not in tops[name]:
+        if statement not in tops[name] and not fills(statement, name):
             continue
         if others := [other for other in tops if other != name and statement in tops[other]]:
             raise Rejected(
@@ -190,6 +192,15 @@ def definition(module: Module, name: str) -> list[ast.stmt]:
             case ast.Assign() | ast.AnnAssign(), [ast.Expr(ast.Constant(str())) as docstring]:
                 found.append(docstring)
     return found
+
+
+def fills(statement: ast.AST, name: str) -> bool:
+    """`name[key] = ...`, `name.field = ...` or `name.append(...)`."""
+    changed = [target for target in targets(statement) if not isinstance(target, ast.Name)]
+    match statement:
+        case ast.Expr(ast.Call(ast.Attribute(owner, method))) if method in MUTATORS:
+            changed = [owner]
+    return any(re.match(rf"{name}\b", ast.unparse(node)) for node in changed)
 
 
 def _run_by(module: Module, statement: ast.stmt) -> set[str]:

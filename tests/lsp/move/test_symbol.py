@@ -269,6 +269,8 @@ def test_a_shim_warns_of_the_old_name_but_not_of_the_modules_own_use(up, util):
     "files",
     [
         {"yard/util.py": "from app import app\n@app.route('/')\ndef up(): ...\n"},
+        {"yard/util.py": "up = []\nfor n in 1, 2: up.append(n)\n"},
+        {"yard/util.py": "def up(): ...\n@up.register\ndef _(x: int): ...\n"},
         {"yard/util.py": "def up(): ...\ndef run(name): globals()[name]()\n"},
         {"yard/__init__.py": "def __getattr__(name): ...\nLAZY = {'up': '.util'}\n"},
     ],
@@ -330,3 +332,11 @@ def test_it_can_move_into_the_package_that_re_exported_it(up):
     )
 
     assert result.run("from yard import *; print(up(0.5), up.__module__)") == "1 yard"
+
+
+def test_the_statements_that_fill_it_come_along(up):
+    code = "up = {}\nup['a'] = 1\nup.update(b=2)\n"
+
+    result = up({"yard/util.py": code + "upper = []\nupper.append(1)\n"})
+
+    assert (result["yard/rounding.py"], result.findings) == (code, [])
