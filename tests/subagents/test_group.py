@@ -239,3 +239,10 @@ async def test_a_secret_in_a_failure_is_masked_in_all_that_is_kept(open_yard, mo
 
     assert "[masked]" in result.reason
     assert "55ab03f1" not in repr([result, *(e for e in yard.events if isinstance(e, Acted))])
+
+
+async def test_files_too_many_for_the_variable_end_the_brief(open_yard, monkeypatch):
+    monkeypatch.setattr("subagents.outside_agent.LONGEST_VARIABLE", 1)
+    async with open_yard() as yard:
+        agent = f'test -z "$SHIPPIES_FILES" && SHIPPIES_FILES=$(tail -1) && {PORT}'
+        assert (await yard.work(agent=agent)).status == "done"
