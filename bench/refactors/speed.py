@@ -47,7 +47,7 @@ def seconds(tool: str, root: Path, case: Case, scratch: Path) -> float:
 
 
 def compare(root: Path, case: Case, repeats: int, scratch: Path) -> None:
-    tools = ("ours", "rope") if case is MOVE else ("ours", "basedpyright", "rope")
+    tools = ("ours", "rope") if case is MOVE else ("ours", "basedpyright")
     times = defaultdict(list)
     for _ in range(repeats):
         for tool in tools:
