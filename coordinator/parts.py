@@ -59,6 +59,11 @@ class Part(Struct, frozen=True, omit_defaults=True):
         return group_id(self.step, self.name)
 
     @property
+    def written(self) -> bool:
+        """By a model or an agent: only a task's parts have a key."""
+        return bool(self.key)
+
+    @property
     def finished(self) -> bool:
         """A group that cured only some of its tests is delivered, with a reason for the rest."""
         return self.status == "idle" or (self.status == "done" and not self.reason)
@@ -86,7 +91,7 @@ def unmet_need(step: Step, statuses: dict[str, StepStatus]) -> str:
 def candidate(commit: str, planned: Edits, parts: Sequence[Part]) -> Candidate:
     """What the gate must know of a tree that was made of these parts."""
     done = [part for part in parts if part.status == "done"]
-    written = [part for part in done if part.key]
+    written = [part for part in done if part.written]
     return Candidate(
         commit,
         planned,

@@ -110,13 +110,6 @@ class State:
         return [part for step in self.plan.steps for part in self.parts_of(step.id)]
 
     @property
-    def standing(self) -> list[Part]:
-        """The parts as the gate left them or, before a verdict, as they were worked."""
-        if self.verdict and not self.verdict.error:
-            return list(self.verdict.parts)
-        return [part for step in self.plan.steps for part in self.parts_of(step.id)]
-
-    @property
     def total_usage(self) -> Usage:
         return sum(self.usage.values(), Usage())
 

@@ -65,14 +65,14 @@ class Assembler:
                 own[n] = part = self._decided(part, choice, edits)
                 if part.status == "done":
                     edits |= self.changes.of(part)
-                    untrusted |= bool(part.key)
+                    untrusted |= part.written
             statuses[step.id] = step_status(step, own)
             parts += own
         if lone := self._tests_without_code(statuses):
             parts = [replace(p, status="held", reason=LONE) if p.step in lone else p for p in parts]
             statuses |= dict.fromkeys(lone, "failed")
             edits = dict(self.changes.together(p for p in parts if p.status == "done"))
-        planned = self.changes.together(p for p in parts if p.status == "done" and not p.key)
+        planned = self.changes.together(p for p in parts if p.status == "done" and not p.written)
         return Assembly(parts, statuses, candidate(self.changes.commit(edits), planned, parts))
 
     def _tests_without_code(self, statuses: Mapping[str, StepStatus]) -> set[str]:
@@ -127,8 +127,8 @@ class Assembler:
             return replace(part, status="held", reason=reason)
         if files != part.files:
             # What is left is not what its editor wrote, so no later run may reuse it.
-            part = replace(part, files=files, key=part.key and "in part")
-        if not part.key:
+            part = replace(part, files=files, key="in part" if part.written else "")
+        if not part.written:
             return part
         tree = self.changes.base_tree.after(self._near(part, edits))
         if clashes := self.changes.clashes(part, tree):

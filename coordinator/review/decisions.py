@@ -94,7 +94,9 @@ def only_by_choice(verdict: Verdict) -> bool:
 def _named(state: State, names: Iterable[str]) -> Skipped:
     """Each name is a step or a group, or else a changed file or a folder of them."""
     ids = _ids(state)
-    changed = {path for part in (*state.parts.values(), *state.standing) for path in part.files}
+    changed = {
+        path for part in (*state.parts.values(), *state.current_parts) for path in part.files
+    }
     groups, files = set(), set()
     for name in names:
         if name in ids:
@@ -126,7 +128,7 @@ def _all_but(state: State, kept: Skipped) -> Skipped:
 
 
 def _ids(state: State) -> set[str]:
-    parts = (*state.parts.values(), *state.standing)
+    parts = (*state.parts.values(), *state.current_parts)
     return {step.id for step in state.plan.steps} | {part.id for part in parts}
 
 
@@ -160,7 +162,7 @@ def _remember_rejections(project: Project, state: State, skipped: Skipped) -> No
     groups, files = skipped.groups - state.skipped.groups, skipped.files - state.skipped.files
     steps = {step.id: step for step in state.plan.steps}
     notes = []
-    for part in state.standing:
+    for part in state.current_parts:
         if part.status == "done" and {part.id, part.step} & groups:
             notes.append((part.step, "" if part.step in groups else _folder(state, part.id)))
         notes += [(part.step, path) for path in part.files if path in files]

@@ -54,7 +54,7 @@ def _table(state: State, verdict: Verdict, read: Reading) -> Iterator[str]:
         if file.status == "done":
             sites[file.step] += len(fold.places)
             shapes[file.step] += 1
-    written = {part.step for part in verdict.parts if part.key}
+    written = {part.step for part in verdict.parts if part.written}
     yield "| Step | Change | Written by | Status | Files | Sites | Shapes |"
     yield "|---|---|---|---|--:|--:|--:|"
     for step, result in zip(state.plan.steps, verdict.steps, strict=True):

@@ -64,7 +64,7 @@ Diffs = dict[tuple[str, str], dict[str, FilePatch]]
 
 
 def reading(store: Store, state: State) -> Reading:
-    parts = state.standing
+    parts = state.current_parts
     pairs = list({(part.parent, part.commit) for part in parts if part.files})
     listed = ({patch.path: patch for patch in own} for own in patches(store, pairs))
     diffs: Diffs = dict(zip(pairs, listed, strict=True))
@@ -79,13 +79,13 @@ def reading(store: Store, state: State) -> Reading:
             fold.places.append(Place(len(files), -1, ()))
         for number, own in enumerate(found):
             # A model's hunk is one thought, and is read whole.
-            for site in [joined(own)] if part.key else own:
+            for site in [joined(own)] if part.written else own:
                 fold = places.setdefault((*kind, site.shape), Fold(site.shape, []))
                 fold.places.append(Place(len(files), number, site.lines))
         hunks = tuple(map(_marked, patch.hunks, found))
         names = patch.path, patch.old_path
         files.append(
-            FileChange(*names, patch.notes, part.step, part.id, status, bool(part.key), hunks)
+            FileChange(*names, patch.notes, part.step, part.id, status, part.written, hunks)
         )
     order = {step.id: number for number, step in enumerate(state.plan.steps)}
 
@@ -114,7 +114,7 @@ def _marked(hunk: Hunk, found: Sequence[Site]) -> MarkedHunk:
 
 def _findings(store: Store, state: State, files: Sequence[FileChange]) -> list[Located]:
     """A group's findings speak of its own tree, and the gate's of the delivered one."""
-    sources = {finding: part for part in state.standing for finding in part.findings}
+    sources = {finding: part for part in state.current_parts for finding in part.findings}
     trees = {finding: part.commit for finding, part in sources.items()}
     if state.verdict:
         trees = {f: trees.get(f, state.verdict.commit) for f in state.verdict.findings}

@@ -77,7 +77,7 @@ def detail(event: e.Event) -> str:
 def view(run: Run, status: str) -> Json:
     state, verdict = run.state, run.state.verdict
     parts: dict[str, list[Part]] = {step.id: [] for step in state.plan.steps}
-    for part in state.standing:
+    for part in state.current_parts:
         parts[part.step].append(part)
     running = status == "RUNNING"
     return {

@@ -49,7 +49,9 @@ def test_a_finding_is_shown_in_the_hunk_that_holds_its_line_or_among_unchanged_l
     places = [("a.py", 15), ("a.py", 2), ("b.py", 20), ("b.py", 21), (None, None)]
     findings = tuple(Finding("kind", "Look.", *place) for place in places)
     commit = state.parts["model"].commit
-    state.add(Judged(Verdict("REVIEW", commit, commit, (), tuple(state.standing), findings)), 0)
+    state.add(
+        Judged(Verdict("REVIEW", commit, commit, (), tuple(state.current_parts), findings)), 0
+    )
 
     model, plain, unchanged, beyond, nowhere = reading(store, state).findings
 
