@@ -3,14 +3,12 @@
 Work that the journal already holds for the same input is kept, so resuming is just running again.
 """
 
-import hashlib
 from collections.abc import Awaitable, Callable, Sequence
 
 import anyio
 import msgspec
 from msgspec.structs import replace
 
-from coordinator.encoding import to_json
 from coordinator.journal import Run
 from coordinator.journal.events import Began, Expanded, Worked
 from coordinator.mechanical import Mechanic
@@ -18,11 +16,10 @@ from coordinator.merge.changes import Changes
 from coordinator.parts import Group, Part, StepStatus, step_status, unmet_need
 from coordinator.project import Project
 from coordinator.schedule.dag import Dag, Node
+from coordinator.schedule.jobs import accepted, job_of, key_of, upstream_of
 from coordinator.schedule.order import follows_by_directory
 from shippies.gate.judge import Gate
-from shippies.plan.types import Mechanical, Optimize, Step, Task
-from shippies.scope import directory, lineage
-from shippies.tree import File
+from shippies.plan.types import Mechanical, Step, Task
 from subagents.job import Acted, GroupResult, Job
 
 Worker = Callable[[Job], Awaitable[GroupResult]]
@@ -43,7 +40,7 @@ class Scheduler:
         self.groups: dict[str, Group] = {}
         self.seen: dict[str, list[Part]] = {}
         """The parts that each step starts from."""
-        self.accepted = _accepted(run) if worker and not self.state.options.fresh else {}
+        self.accepted = accepted(run.journal) if worker and not self.state.options.fresh else {}
 
     async def work(self) -> None:
         for step in self.steps.values():
@@ -93,7 +90,7 @@ class Scheduler:
         if any(part.parent == parent for part in self.state.parts_of(step.id)):
             return
         self.run.emit(Began(step.id))
-        untrusted = any(part.key and part.status == "done" for part in before)
+        untrusted = any(part.written and part.status == "done" for part in before)
         mechanic = Mechanic(self.project, self.state.plan)
         async with self.project.workspaces.floor.shared():
             self._record(await mechanic.make(step, parent, untrusted=untrusted))
@@ -129,8 +126,11 @@ class Scheduler:
         return known or await causes(step, self.gate, self.project.config.private)
 
     async def _work_group(self, group: Group) -> None:
-        job = self._job(group)
-        key = self._key(job)
+        step = self.steps[group.step]
+        assert isinstance(step, Task)
+        commit = self._commit([*self.seen[step.id], *upstream_of(group, self.state)])
+        job = job_of(group, step, commit, self.state, self.project)
+        key = key_of(job, self.state, self.store)
         part = Part(group.step, group.name, "idle", parent=job.commit, key=key)
         earlier, sample = self.state.parts.get(group.id), self.state.options.sample
         again = earlier and earlier.status == "stopped" and not self.state.options.leave_stopped
@@ -152,43 +152,6 @@ class Scheduler:
             part = replace(part, files=files, **msgspec.structs.asdict(result))
         self.run.emit(Worked((part,)))
 
-    def _job(self, group: Group) -> Job:
-        step = self.steps[group.step]
-        assert isinstance(step, Task)
-        waited = [self.state.parts[other] for other in group.after]
-        upstream = [part for part in waited if part.step != step.id and part.status == "done"]
-        done = [part for part in waited if part.step == step.id and part.status == "done"]
-        commit, files = self._commit([*self.seen[step.id], *upstream]), group.files
-        if upstream:
-            from coordinator.schedule.grouping import handed_out
-
-            tree, before = self.store.tree(commit), self.store.tree(self.state.base)
-            touched = {
-                path
-                for part in upstream
-                for path in part.files
-                if directory(path) == group.name
-                or (group.name in lineage(path) and path not in before)
-            }
-            files = tuple(
-                handed_out(step, tree, sorted({*files, *touched}), self.project.config.private)
-            )
-        examples = tuple((part.parent, part.commit) for part in done)
-        comment, tests = self.state.comments.get(group.id, ""), group.tests
-        if step.phase == "code":
-            tests = tuple(
-                t for need in step.needs for p in self.state.parts_of(need) for t in p.red
-            )
-        return Job(group.id, step, commit, files, examples, comment, tests, group.focus)
-
-    def _key(self, job: Job) -> str:
-        paths = [*job.files, *(test.partition("::")[0] for test in job.tests)]
-        files: dict[str, File | None] = self.store.tree(job.commit).files(paths)
-        facts = (replace(job.step, id="", needs=()), self.state.plan.format, job.comment, files)
-        # A proof rests on the benchmark and all that it runs, not on the group's files alone.
-        measured = job.commit.encode() if isinstance(job.step, Optimize) else b""
-        return hashlib.sha256(to_json(facts).encode() + measured).hexdigest()
-
     async def _unless_stopped(self, job: Job) -> GroupResult:
         assert self.worker
         result = GroupResult("stopped", reason="the reviewer stopped it")
@@ -204,10 +167,3 @@ class Scheduler:
             result = await self.worker(job)
             tasks.cancel_scope.cancel()
         return result
-
-
-def _accepted(run: Run) -> dict[str, Part]:
-    """The tasks' changes that earlier runs accepted, unless they were later turned down."""
-    tried = (part for part in run.journal.parts() if part.status not in ("stopped", "blocked"))
-    latest = {part.key: part for part in tried if part.key}
-    return {key: part for key, part in latest.items() if part.status == "done" and part.finished}
