@@ -1,51 +1,28 @@
 """On a red gate, find what to hold back, by replaying subsets against the tests that failed."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import PurePosixPath
 
-import anyio
-
-from coordinator.merge.assembly import Assembler, Choice
+from coordinator.merge.assembly import Choice
 from coordinator.merge.search import culprits
+from coordinator.merge.trials import Only, Trials
 from coordinator.parts import Part
-from shippies.gate.candidate import Candidate
-from shippies.gate.compare import crashed, is_real, look_up, not_passing
-from shippies.gate.judge import GONE, Gate
-from shippies.results import Outcome, Results
+from shippies.gate.compare import is_real
+from shippies.results import Outcome
 from shippies.scope import directory
 
-SAMPLE = 40
-"""How many failing tests are followed at once. The next gate shows whether others still fail."""
 HINTS, DEPENDANTS = 2, 8
-WHOLE_TRIALS, NARROW_TRIALS = 30, 300
-"""Past these, what is still in doubt is held back."""
-
-Only = Collection[str] | None
 
 
 class Blame:
-    def __init__(self, gate: Gate, assembler: Assembler) -> None:
-        self.gate, self.assembler = gate, assembler
-        self.red: Mapping[str, Outcome] = {}
-        self.origins: Mapping[str, str] = {}
-        self.untrusted = False
-        self.trials: dict[bool, set[object]] = {True: set(), False: set()}
+    def __init__(self, trials: Trials) -> None:
+        self.trials, self.assembler, self.red = trials, trials.assembler, trials.red
 
-    async def narrowed(self, choice: Choice, red: Mapping[str, Outcome]) -> Choice:
-        """A choice on which these tests pass, or have been shown to be flaky."""
-        tree = (await self.assembler.assemble(choice)).candidate
-        self.red, self.untrusted = red, tree.untrusted
-        self.origins = {tree.follow(test): test for test in (await self.gate.listing()).outcomes}
-        only: Only = self._sample()
-        failing = await self._steadily_failing(choice, only) if only else set()
-        if not failing:
-            # They pass alone, so they need the tests before them, or fail at random.
-            only = None
-            if red.keys() - self.gate.runs.flaky(tree.commit):
-                await self.gate.runs.repeat(tree, None, "gate", untrusted=self.untrusted)
-            failing = await self._failing(choice, None) - self.gate.runs.flaky(tree.commit)
+    async def narrowed(self, choice: Choice) -> Choice:
+        """A choice on which the red tests pass, or have been shown to be flaky."""
+        only, failing = await self.trials.steady(choice)
         choice, failing = await self._with_guesses(choice, only, failing)
         broken, found = failing, []
         while failing:
@@ -54,41 +31,14 @@ class Blame:
             guilty = await self._or_a_dependant(choice, guilty, test, only)
             found.append(guilty)
             after = choice.holding(guilty)
-            left = failing & await self._failing(after, only) - {test}
+            left = failing & await self.trials.failing(after, only) - {test}
             choice, failing = choice.holding(guilty, self._reason(test, failing - left)), left
         # A part may have clashed only with one that was then held back for another test.
         for part in (part for guilty in found[:-1] for part in guilty):
             held = {name: why for name, why in choice.held.items() if name != part}
-            if not broken & await self._failing(replace(choice, held=held), only):
+            if not broken & await self.trials.failing(replace(choice, held=held), only):
                 choice = replace(choice, held=held)
         return choice
-
-    def _sample(self) -> list[str]:
-        """A few of the failing tests from each file."""
-        by_file: dict[str, list[str]] = {}
-        for test in sorted(filter(is_real, self.red)):
-            by_file.setdefault(test.partition("::")[0], []).append(test)
-        each = max(1, SAMPLE // max(1, len(by_file)))
-        tests = [test for tests in by_file.values() for test in tests[:each]]
-        return tests[:SAMPLE] if self.gate.suite.selects else []
-
-    async def _steadily_failing(self, choice: Choice, only: Collection[str]) -> set[str]:
-        """Those that fail alone each time, and not for the mere lack of the tests before them."""
-        tree, runs = (await self.assembler.assemble(choice)).candidate, self.gate.runs
-        base, ids = self.gate.base, self._ids(only)
-
-        async def repeat(*trees: Candidate) -> None:
-            again = partial(runs.repeat, only=ids, purpose="blame", untrusted=self.untrusted)
-            async with anyio.create_task_group() as tasks:
-                for each in trees:
-                    tasks.start_soon(again, each)
-
-        alone = await runs.results(base, ids, "blame", untrusted=self.untrusted)
-        await repeat(base, tree, tree)
-        if runs.flaky(base.commit):
-            await repeat(*[tree] * 8)
-        failing = await self._failing(choice, only) - runs.flaky(tree.commit)
-        return {test for test in failing if not self._fails(test, alone)}
 
     async def _with_guesses(
         self, choice: Choice, only: Only, failing: set[str]
@@ -102,7 +52,8 @@ class Blame:
             if failing and set(some) - choice.guessed:
                 bolder = replace(choice, guessed=choice.guessed.union(some))
                 done = {part.step for part in (await self.assembler.assemble(bolder)).delivered}
-                if done.issuperset(some) and (left := await self._failing(bolder, only)) < failing:
+                left = await self.trials.failing(bolder, only) if done >= set(some) else failing
+                if left < failing:
                     choice, failing = bolder, left
         return choice, failing
 
@@ -112,7 +63,7 @@ class Blame:
         ids = [part.id for part in parts]
 
         async def fails(without: Sequence[str], besides: Sequence[str] = ()) -> bool:
-            return test in await self._failing(choice.holding([*without, *besides]), only)
+            return test in await self.trials.failing(choice.holding([*without, *besides]), only)
 
         for suspect in _suspects(parts, test, self.red[test])[:HINTS]:
             # It is guilty if the test passes without it, and fails already with what is before it.
@@ -136,34 +87,9 @@ class Blame:
         left = {part.id for part in after}.union(guilty)
         dropped = [part.id for part in before if part.id not in left and part.step not in left]
         for part in dropped[::-1][:DEPENDANTS]:
-            if test not in await self._failing(choice.holding([part]), only):
+            if test not in await self.trials.failing(choice.holding([part]), only):
                 return [part]
         return guilty
-
-    async def _failing(self, choice: Choice, only: Only) -> set[str]:
-        """Which of the red tests fail on this choice."""
-        tree = (await self.assembler.assemble(choice)).candidate
-        if tree.commit == self.gate.base.commit:
-            return set()
-        tests = set(self.red if only is None else only)
-        trials = self.trials[only is None]
-        trials.add((tree.commit, frozenset(tests)))
-        if len(trials) > (WHOLE_TRIALS if only is None else NARROW_TRIALS):
-            return tests
-        ids = None if only is None else self._ids(only)
-        results = await self.gate.runs.results(tree, ids, "blame", untrusted=self.untrusted)
-        return {test for test in tests if self._fails(test, results)}
-
-    def _ids(self, tests: Collection[str]) -> set[str]:
-        """Without the step that moved or renamed it, a test has the id that it had on the base."""
-        return {*tests, *(self.origins.get(test, test) for test in tests)}
-
-    def _fails(self, test: str, results: Results) -> bool:
-        if not is_real(test):
-            return test in not_passing(results)
-        if outcome := look_up(results, test) or look_up(results, self.origins.get(test, test)):
-            return outcome.status != "passed"
-        return self.red[test] is GONE or crashed(results)
 
     def _reason(self, first: str, tests: Collection[str]) -> str:
         lines = []

@@ -7,6 +7,7 @@ from coordinator.mechanical import Mechanic
 from coordinator.merge.assembly import Assembler, Assembly, Choice
 from coordinator.merge.blame import Blame
 from coordinator.merge.changes import Changes
+from coordinator.merge.trials import Allowance, Trials
 from coordinator.parts import Part
 from coordinator.strays import stray_paths
 from coordinator.verdict import Counts, StepVerdict, Verdict, reason_of, status_of
@@ -22,16 +23,16 @@ class Merger:
     def __init__(self, state: State, mechanic: Mechanic, changes: Changes, gate: Gate) -> None:
         self.state, self.changes, self.gate = state, changes, gate
         self.assembler = Assembler(state, mechanic, changes)
+        self.allowance = Allowance()
 
     async def merge(self) -> Verdict:
-        blame = Blame(self.gate, self.assembler)
         choice = await self._with_attempts_green_together(Choice(skipped=self.state.skipped))
         for _ in range(GATES):
             assembly = await self.assembler.assemble(choice)
             judgement = await self._judge(assembly)
             if not judgement.red:
                 return await self._verdict(choice, assembly, judgement)
-            choice = await blame.narrowed(choice, judgement.red)
+            choice = await Blame(await self._trials(assembly, judgement)).narrowed(choice)
         reason = f"the suite was still red after {GATES} gates: {min(judgement.red)} fails"
         choice = choice.holding(assembly.statuses, reason)
         assembly = await self.assembler.assemble(choice)
@@ -42,6 +43,11 @@ class Merger:
             return await self.gate.judge(assembly.candidate)
         await self.gate.listing()  # There is nothing to gate, but a base with no tests is an error.
         return Judgement(Results({}), {})
+
+    async def _trials(self, assembly: Assembly, judgement: Judgement) -> Trials:
+        tree = assembly.candidate
+        origins = {tree.follow(test): test for test in (await self.gate.listing()).outcomes}
+        return Trials(self.gate, self.assembler, self.allowance, tree, judgement.red, origins)
 
     def _red_alone(self) -> dict[str, tuple[str, ...]]:
         parts = (part for step in self.state.groups for part in self.state.parts_of(step))
