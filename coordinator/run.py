@@ -2,7 +2,7 @@
 
 import fcntl
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -75,11 +75,12 @@ async def drive(project: Project, run: Run, options: Options) -> Verdict:
         order = waits(state.plan.steps, changes.base_tree)
         run.emit(Started(options, project.workspaces.isolation, order))
         try:
-            async with _workers(project, run) as workers, anyio.create_task_group() as tasks:
-                elsewhere = workers.run_tests if workers else None
+            async with _remote(project, run) as remote, anyio.create_task_group() as tasks:
+                elsewhere = remote.run_tests if remote else None
                 gate = Gate(state.base, state.plan.tests, project.workspaces, run.emit, elsewhere)
                 tasks.start_soon(gate.listing)
-                async with _worker(project, run, gate, workers) as worker:
+                crew = nullcontext(remote.run_group) if remote else _local(project, run, gate)
+                async with crew as worker:
                     await Scheduler(project, run, changes, worker, gate).work()
                 verdict = await Merger(state, Mechanic(project, state.plan), changes, gate).merge()
                 if any(part.proof for part in verdict.parts):
@@ -94,7 +95,8 @@ async def drive(project: Project, run: Run, options: Options) -> Verdict:
 
 
 @asynccontextmanager
-async def _workers(project: Project, run: Run) -> AsyncIterator["Workers | None"]:
+async def _remote(project: Project, run: Run) -> AsyncIterator["Workers | None"]:
+    """The workers on other machines, if the run has any."""
     if not run.state.options.temporal:
         yield None
         return
@@ -106,12 +108,11 @@ async def _workers(project: Project, run: Run) -> AsyncIterator["Workers | None"
 
 
 @asynccontextmanager
-async def _worker(
-    project: Project, run: Run, gate: Gate, workers: "Workers | None"
-) -> AsyncIterator[Worker | None]:
+async def _local(project: Project, run: Run, gate: Gate) -> AsyncIterator[Worker | None]:
+    """What works a group in this process, if the plan has a task."""
     state = run.state
-    if workers or not any(isinstance(step, Task) for step in state.plan.steps):
-        yield workers.run_group if workers else None
+    if not any(isinstance(step, Task) for step in state.plan.steps):
+        yield None
         return
 
     from subagents.group import open_crew, run_group
