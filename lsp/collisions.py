@@ -9,6 +9,7 @@ from lsp.python.layout import ModuleRef
 from lsp.python.occurrences import Occurrence, occurrences, occurrences_in
 from lsp.python.resolve import External, Value
 from lsp.python.scopes import Scope, Symbol
+from lsp.uses.attributes import on_thing
 from lsp.uses.code import import_ends
 from lsp.uses.keywords import on_keyword
 from lsp.uses.subject import Subject, Verdict
@@ -19,6 +20,7 @@ def refuse_collisions(subject: Subject, new: str, uses: list[Occurrence]) -> Non
     code = [found for found in uses if found.kind == "code"]
     problems = (
         *_among_members(subject, new),
+        *_set_from_outside(subject, new, code),
         *_at_uses(subject, new, code),
         *_captured(subject, new, code),
         *_among_exports(subject, new),
@@ -42,6 +44,28 @@ def _among_members(subject: Subject, new: str) -> Iterator[str]:
         for base in classes.foreign_bases(cls):
             if subject.model.libraries.inherits(base, new):
                 yield f"{cls.module.place(cls.node)}: {new} would override {base}.{new}."
+
+
+def _set_from_outside(subject: Subject, new: str, uses: list[Occurrence]) -> Iterator[str]:
+    """No class declares the new name, but some code sets it on an object that has the subject."""
+    if not subject.is_member:
+        return
+    nodes = ((use.scope, use.node) for use in uses)
+    receivers = {(scope, ast.dump(n.value)) for scope, n in nodes if isinstance(n, ast.Attribute)}
+    for found in occurrences(subject.model.project, new):
+        match found.chain[-2:]:
+            case (_, ast.Attribute(owner, _, ast.Store())) if found.kind == "code":
+                pass
+            case (ast.Call(ast.Name("setattr"), [owner, key, _]), ast.Constant(value) as node) if (
+                node is key and value == new
+            ):
+                pass
+            case _:
+                continue
+        things = subject.model.inference.of(owner, found.scope) or ()
+        is_ours = any(on_thing(subject, thing) is Verdict.YES for thing in things)
+        if is_ours or (found.scope, ast.dump(owner)) in receivers:
+            yield f"{found.place}: {new} is already set here, on an object that has {subject.name}."
 
 
 def _at_uses(subject: Subject, new: str, uses: list[Occurrence]) -> Iterator[str]:

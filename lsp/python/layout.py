@@ -120,6 +120,12 @@ class Layout:
 
         return (below(root, *parts) for root in sorted(found, key=distance))
 
+    def beside(self, dotted: str, near: str) -> ModuleRef | None:
+        """The module that `import dotted` gives when `near` is run from its own folder."""
+        found = self.child(ModuleRef((directory(near),)), dotted)
+        is_standard = dotted.partition(".")[0] in sys.stdlib_module_names
+        return found if found and self.files(found) and not is_standard else None
+
     def homonyms(self, dotted: str) -> list[str]:
         """The source of every module that has this name, under any root."""
         bases = {below(root, *dotted.split(".")) for root in self.roots}

@@ -7,7 +7,7 @@ A look-up gives the first hop: the variable that the name denotes, which may be 
 import ast
 import builtins
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -30,8 +30,9 @@ Value = Symbol | ModuleRef | External
 
 
 class Resolver:
-    def __init__(self, project: Project) -> None:
-        self.project, self.layout = project, project.layout
+    def __init__(self, project: Project, is_missing: Callable[[str], bool] | None = None) -> None:
+        """`is_missing` tells that no library of some name is installed."""
+        self.project, self.layout, self._is_missing = project, project.layout, is_missing
         self._globals: dict[tuple[Module, str], Value | None] = {}
         self._trails: dict[Value, list[Value]] = {}
         self._ancestors: dict[Scope, list[Scope | External]] = {}
@@ -128,8 +129,8 @@ class Resolver:
         match binding.statement, binding.node:
             case ast.Import(), ast.alias(name, asname):
                 return self._module(name if asname else name.partition(".")[0], module.path)
-            case ast.ImportFrom(source, _, level), ast.alias(name):
-                owner = self.layout.imported(module.path, level, source)
+            case ast.ImportFrom(source, _, level) as statement, ast.alias(name):
+                owner = self._source(statement, module.path)
                 if not owner:
                     return None if level else External(f"{source}.{name}")
                 if module.path in self.layout.files(owner) and not module.embedded:
@@ -176,7 +177,21 @@ class Resolver:
         return value
 
     def _module(self, dotted: str, near: str) -> Value:
-        return self.layout.find(dotted, near) or External(dotted)
+        return self.layout.find(dotted, near) or self._sibling(dotted, near) or External(dotted)
+
+    def _source(self, statement: ast.ImportFrom, near: str) -> ModuleRef | None:
+        found = self.layout.imported(near, statement.level, statement.module)
+        return found if found or statement.level else self._sibling(statement.module or "", near)
+
+    def _sibling(self, dotted: str, near: str) -> ModuleRef | None:
+        """A script inside a package imports what lies beside it, unless a library has the name."""
+        found, library = self.layout.beside(dotted, near), dotted.partition(".")[0]
+        if not (found and self._is_missing):
+            return None
+        # A module that imports its own name wraps a library, installed or not.
+        own = re.compile(rb"^\s*(?:from|import) +%s\b" % library.encode(), re.MULTILINE)
+        is_wrapper = any(own.search(self.project.data[path]) for path in self.layout.files(found))
+        return found if not is_wrapper and self._is_missing(library) else None
 
     def _hop(self, symbol: Symbol) -> Value | None:
         bindings = symbol.bindings
@@ -208,7 +223,7 @@ class Resolver:
 
     def starred(self, star: ast.ImportFrom, module: Module, name: str) -> Value | None:
         """What a star import in `module` binds to `name`."""
-        if owner := self.layout.imported(module.path, star.level, star.module):
+        if owner := self._source(star, module.path):
             for source in self._holders(owner, name):
                 listed = self.exports(source)
                 if not name.startswith("_") if listed is None else name in listed:

@@ -16,6 +16,7 @@ from lsp.uses.code import call_of
 from lsp.uses.doubts import undecided
 from lsp.uses.find import aliases, find_uses
 from lsp.uses.guess import guessed
+from lsp.uses.stars import overriding_stars
 from lsp.uses.subject import Subject, Verdict
 from shippies.tree import Finding
 
@@ -55,7 +56,7 @@ class Calls:
 
 
 async def find_calls(subject: Subject, servers: Servers, *, guess: bool) -> Calls:
-    found = Calls(subject, values=list(_unspelled(subject)))
+    found = Calls(subject, values=[*_unspelled(subject), *overriding_stars(subject)])
     hinted: list[Scope] = []
     pending, seen = [subject, *_constructed(subject)], {subject.symbol}
     while pending:

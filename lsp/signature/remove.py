@@ -5,7 +5,7 @@ import re
 from collections.abc import Container, Iterator
 
 from lsp.python.arguments import positional, signature
-from lsp.python.classes import self_name
+from lsp.python.classes import decorators, self_name
 from lsp.python.occurrences import Occurrence, occurrences_in
 from lsp.python.scopes import Scope, Symbol, parameters
 from lsp.signature.calls import Call
@@ -18,6 +18,11 @@ from shippies.tree import Finding
 
 Argument = ast.expr | ast.keyword
 EFFECTS = (ast.Call, ast.Await, ast.NamedExpr, ast.Yield)
+TRANSPARENT = {
+    *("staticmethod", "classmethod", "abstractmethod", "overload", "override", "final"),
+    *("cache", "lru_cache", "contextmanager", "asynccontextmanager", "fixture", "parametrize"),
+}
+"""Decorators that pass no argument of their own, or none that they do not name."""
 
 
 def remove(name: str, subject: Subject, calls: list[Call], patch: Patch) -> list[Finding]:
@@ -35,10 +40,12 @@ def remove(name: str, subject: Subject, calls: list[Call], patch: Patch) -> list
         (call, _argument(call, reached[call.node], names[reached[call.node]])) for call in calls
     ]
     dropped = {node for _, arg in given if arg and not _is_spread(arg) for node in ast.walk(arg)}
+    findings: list[Finding] = []
     for function, own in names.items():
         _refuse_used(subject, Symbol(function, own), dropped)
+        _refuse_declared(subject, function, own)
         _undeclare(subject, function, own, patch)
-    findings: list[Finding] = []
+        findings += () if dropped else _maybe_injected(function, own)
     for call, argument in given:
         if argument and call.node not in dropped:
             findings += _drop(call, argument, name, patch)
@@ -115,6 +122,26 @@ def _refuse_used(subject: Subject, parameter: Symbol, dropped: set[ast.AST]) -> 
         is_named = is_inside and found.kind == "string" and in_string(own, found) is Verdict.YES
         if is_named or (is_read and subject.model.resolver.lookup(name, found.scope) == parameter):
             raise Rejected(f"{found.place}: {subject.name} still uses {name}. Remove that first.")
+
+
+def _refuse_declared(subject: Subject, function: Scope, name: str) -> None:
+    """`@click.option("--dry-run")` passes `dry_run`, and `@route("/<int:id>")` passes `id`."""
+    word = name.replace("_", "[-_]")
+    spelled = re.compile(rf"-*{word}(?: ?/.*)?|\S*[<{{](?:\w+:)?{word}[>}}]\S*", re.IGNORECASE)
+    for decorator in getattr(function.node, "decorator_list", ()):
+        for argument in getattr(decorator, "args", ()):
+            if isinstance(argument, ast.Constant) and spelled.fullmatch(str(argument.value)):
+                place = function.module.place(argument)
+                raise Rejected(
+                    f"{place}: this decorator passes {name} to {subject.name}. Remove that first."
+                )
+
+
+def _maybe_injected(function: Scope, name: str) -> Iterator[Finding]:
+    """For a parameter that no call in sight fills."""
+    if unknown := sorted(decorators(function.node) - TRANSPARENT):
+        module, message = function.module, f"@{unknown[0]} may still pass {name}"
+        yield module.text.finding(module.span(function.node)[0], "undecided-use", message)
 
 
 def _undeclare(subject: Subject, function: Scope, name: str, patch: Patch) -> None:

@@ -9,6 +9,7 @@ from lsp.uses.attributes import may_stand_for, on_receiver
 from lsp.uses.dotted import by_qualifier
 from lsp.uses.keywords import is_spread_later, on_keyword
 from lsp.uses.mentions import by_context
+from lsp.uses.stars import is_overridden
 from lsp.uses.subject import Subject, Verdict
 
 
@@ -46,6 +47,8 @@ def in_code(subject: Subject, found: Occurrence) -> Verdict:
         # An example's subclass overrides it too.
         inherited = subject.model.classes.attribute(scope, subject.name, skip=1)
         return Verdict.of(subject.carries(inherited))
+    if value == Symbol(scope.module.scope, subject.name) and is_overridden(subject, found):
+        return Verdict.MAYBE
     if subject.carries(value):
         return Verdict.YES
     if value:

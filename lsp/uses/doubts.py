@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from lsp.python.occurrences import Occurrence
 from lsp.python.scopes import Symbol
 from lsp.uses.computed import computed_names
+from lsp.uses.stars import overriding_stars
 from lsp.uses.subject import Subject, Uses, Verdict
 from shippies.errors import Rejected
 from shippies.tree import Finding
@@ -29,6 +30,7 @@ def hazards(subject: Subject, uses: Uses) -> Iterator[Finding]:
     """Rejected where a library is known to call the subject by its name."""
     if not (subject.is_member or subject.is_global):
         return
+    yield from overriding_stars(subject)
     for found in computed_names(subject):
         message = f"a name is put together here that may be {subject.name}"
         yield found.text.finding(found.start, "computed-name", message)

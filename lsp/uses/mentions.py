@@ -3,6 +3,7 @@
 A reference is dotted, marked up as code, or too compound to be prose. Prose stays.
 """
 
+import ast
 import re
 
 from lsp.python.classes import enclosing_class
@@ -23,7 +24,7 @@ ROLE = re.compile(
 OTHER_ROLE = re.compile(r":[\w-]+:`[^`]*$|\.\. +[\w:-]+::.*$|\.\. _[^:]*$")
 FIELD_LIST = re.compile(r"[:@](?:param|type|arg|keyword|ivar|cvar|var|vartype)\b[^:]* \**$")
 TYPE_NOTE = re.compile(r"# type: |:(?:rtype|type \w+): |:raises? $")
-TEMPLATE = re.compile(r"\{[{%][^{}]*\.$")
+TEMPLATE = re.compile(r"(?<!\$)\{[{%][^{}]*$")
 VALUE_START, VALUE_END = (
     re.compile(r"""(?:[:=,\[-]|^)\s*["']?$"""),
     re.compile(r"""["']?\s*(?:[,\]}#]|$)"""),
@@ -58,8 +59,8 @@ def in_config(subject: Subject, found: Occurrence) -> Verdict:
         return Verdict.NO
     if verdict := by_import(subject, found, found.text.content) or by_path(subject, found):
         return verdict
-    if subject.is_member and TEMPLATE.search(found.before):
-        return on_unknown(subject, None)
+    if TEMPLATE.search(found.before):
+        return _in_template(subject, found)
     if path.endswith(PYTHON_KIN) and found.qualifier:
         return by_qualifier(subject, found) or on_unknown(subject, None)
     is_value = VALUE_START.search(found.before[-80:]) and VALUE_END.match(found.after)
@@ -67,6 +68,25 @@ def in_config(subject: Subject, found: Occurrence) -> Verdict:
         return Verdict.NO
     is_telling = subject.is_compound and not subject.has_namesake
     return Verdict.MAYBE if is_telling or subject.is_reflected else Verdict.UNLIKELY
+
+
+def _in_template(subject: Subject, found: Occurrence) -> Verdict:
+    if found.before.endswith("."):
+        is_home = subject.is_global and found.qualifier[-1:] == [subject.home]
+        return Verdict.MAYBE if is_home else on_unknown(subject, None)
+    if not subject.is_global:
+        return Verdict.NO
+    # A filter or a tag is registered under its function's name.
+    is_registered = getattr(subject.symbol.body and subject.symbol.body.node, "decorator_list", ())
+    if is_registered and re.search(r"(?:\||\{%-?)\s*$", found.before):
+        return Verdict.MAYBE
+    # A keyword or a key gives the template a name of its own, which stays.
+    is_given = any(
+        isinstance(o.node, ast.keyword) or o.node in getattr(o.parent, "keys", ())
+        for o in subject.occurrences
+    )
+    is_telling = subject.is_compound or subject.name.isupper() or found.after.startswith("(")
+    return Verdict.MAYBE if is_telling and not is_given else Verdict.UNLIKELY
 
 
 def by_context(subject: Subject, found: Occurrence, role: str = "") -> Verdict:

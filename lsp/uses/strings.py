@@ -15,6 +15,8 @@ FIELD = re.compile(r"\{[\w.\[\]]*\.$|\{[{%][^{}]*\.$")
 """Before an attribute in a format string or a template."""
 PIECED = re.compile(r"""(?:\}|%s|["'])[.:](?:\w+\.)*$""")
 """Before the end of a dotted name whose start is computed."""
+MOCK_SETTING = re.compile(r"""\w?["'][\w.]*\.(?:return_value|side_effect)\b[\w.]*["']""")
+TIMERS = ("timeit", "Timer", "repeat")
 SPHINX_ROLE = re.compile(r":\w+:`~?$")
 
 
@@ -31,7 +33,9 @@ def in_string(subject: Subject, found: Occurrence) -> Verdict:
     code = found.module.code(found.node)
     if verdict := by_import(subject, found, code) or by_path(subject, found):
         return verdict
-    if subject.is_member and FIELD.search(found.before):
+    if verdict := _as_timed(subject, found):
+        return verdict
+    if MOCK_SETTING.fullmatch(code) or (subject.is_member and FIELD.search(found.before)):
         return on_unknown(subject, found.scope)
     if PIECED.search(found.before) and re.match(r"""[\w.]*["']""", found.after):
         return _after_prefix(subject, found)
@@ -67,6 +71,21 @@ def _as_placeholder(subject: Subject, found: Occurrence) -> Verdict | None:
             return None
     verdicts = (in_namespace(subject, mapping, found.scope) for mapping in mappings)
     return next(filter(None, verdicts), Verdict.NO)
+
+
+def _as_timed(subject: Subject, found: Occurrence) -> Verdict | None:
+    """A statement for `timeit`, whose names come from another string or from a namespace."""
+    if not found.text.find("timeit"):
+        return None
+    timers = [node for node in found.chain if last_name(getattr(node, "func", None)) in TIMERS]
+    if not (timers or found.after.startswith("(") or found.before.endswith("import ")):
+        return None
+    if found.before.endswith("."):
+        return by_qualifier(subject, found) or on_unknown(subject, found.scope)
+    if not subject.is_global:
+        return None
+    setup = found.scope.module.code(timers[-1]) if timers else ""
+    return by_import(subject, found, setup) or Verdict.MAYBE
 
 
 def _after_prefix(subject: Subject, found: Occurrence) -> Verdict:

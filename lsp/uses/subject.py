@@ -60,10 +60,10 @@ class Model:
 
     def __init__(self, project: Project, root: Path) -> None:
         self.project, self.layout = project, project.layout
-        self.resolver = Resolver(project)
+        self.libraries = Libraries(project, root)
+        self.resolver = Resolver(project, self.libraries.is_missing)
         self.classes = Classes(self.resolver)
         self.inference = Inference(self.classes)
-        self.libraries = Libraries(project, root)
 
 
 def mirrored(model: Model, symbol: Symbol) -> list[Value]:
