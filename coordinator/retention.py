@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from coordinator.journal import Run
 from coordinator.journal.events import Applied, Judged, Worked
+from coordinator.parts import Part
 from coordinator.project import Project
 from shippies.errors import Refused
 from shippies.workspace.slot import remove
@@ -33,8 +34,10 @@ def _spent(run: Run) -> bool:
     state, verdict = run.state, run.state.verdict
     if verdict is None or state.unfinished:
         return not state.replies and not any(part.files for part in state.parts.values())
-    taken = {state.base, state.applied, *([verdict.commit] if state.branches else [])}
-    return verdict.with_held in taken
+    # A branch holds the tree of its time, and a reviewer may have chosen another since.
+    events = (event for _, _, event in run.journal.read(run.id))
+    branched = (event.commit for event in events if isinstance(event, Applied) and event.branch)
+    return verdict.with_held in {state.base, state.applied, *branched}
 
 
 def _commits(run: Run) -> Iterator[str]:
@@ -43,8 +46,14 @@ def _commits(run: Run) -> Iterator[str]:
         if isinstance(event, Judged):
             verdict = event.verdict
             yield from (verdict.commit, verdict.with_held, *(step.commit for step in verdict.steps))
-            yield from (commit for part in verdict.parts for commit in (part.parent, part.commit))
+            yield from _needed(verdict.parts)
         elif isinstance(event, Worked):
-            yield from (commit for part in event.parts for commit in (part.parent, part.commit))
+            yield from _needed(event.parts)
         elif isinstance(event, Applied):
             yield event.commit
+
+
+def _needed(parts: Sequence[Part]) -> Iterator[str]:
+    """To gate them again."""
+    for part in parts:
+        yield from (part.parent, part.commit, part.proof.pruned if part.proof else "")

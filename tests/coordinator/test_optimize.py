@@ -87,6 +87,18 @@ def test_dead_code_needs_no_gain(checkout):
     assert (report["status"], report["speedups"][0]["why"]) == ("SUCCESS", "dead code")
 
 
+def test_a_proof_can_be_gated_again_after_a_clean(checkout):
+    project = checkout(FILES | {"a/m.py": SLOW + UNUSED})
+    note = {"id": "note", "type": "create", "file": "note.txt", "content": "Faster.\n"}
+    project.run([STEP | {"agent": f"{PRUNE}; {HURRY}"}, note])
+    project("clean")
+
+    report = json.loads(project("review", "--skip", "note", "--json").stdout)
+
+    assert (report["error"], report["findings"]) == ("", [])
+    assert report["steps"][0]["status"] == "done"
+
+
 @pytest.mark.parametrize(
     ("path", "text"),
     [

@@ -122,6 +122,17 @@ def test_clean_keeps_work_that_is_neither_applied_nor_dismissed(checkout):
     assert json.loads(repo("clean", waiting, "--json").stdout)["kept"] == [latest]
 
 
+def test_clean_keeps_work_that_was_chosen_after_a_branch_was_made(checkout):
+    repo = checkout(FILES)
+    other = EDIT | {"id": "other", "file": "a/m.py", "find": "xs.__len__()", "replace": "len(xs)"}
+    run = repo.run([EDIT, other])["run"]
+    assert repo("apply", "--only", "top", "--branch", "first").returncode == 0
+    repo("review", "--only", "other")
+    repo.run([EDIT | {"find": "absent"}])
+
+    assert run in json.loads(repo("clean", "--json").stdout)["kept"]
+
+
 def test_check_shows_the_diff_and_the_groups_and_leaves_no_run(checkout):
     repo = checkout(FILES)
     command = {"type": "command", "run": "cp conf.txt copy.txt"}
