@@ -1,10 +1,12 @@
 """The `signature` step: add a parameter to a function and its overrides, or remove one."""
 
+from lsp.python.classes import decorators, makes_init
 from lsp.python.infer import is_property
 from lsp.python.scopes import Symbol
 from lsp.servers import Servers
 from lsp.signature.add import Addition, add
 from lsp.signature.calls import Calls, find_calls
+from lsp.signature.fields import add_field
 from lsp.signature.remove import remove
 from lsp.text import Patch
 from lsp.uses.subject import Subject
@@ -18,11 +20,12 @@ from shippies.tree import Change, File, Finding
 async def change_signature(
     step: Signature, subject: Subject, servers: Servers, *, guess: bool
 ) -> Change:
-    found = await find_calls(_function(subject), servers, guess=guess)
+    found = await find_calls(_function(subject, step), servers, guess=guess)
     patch = Patch()
     if step.add:
         addition = Addition.of(step)
-        add(addition, found.subject, found.calls, patch)
+        declare = add if found.subject.symbol.bindings else add_field
+        declare(addition, found.subject, found.calls, patch)
         findings = _unserved(addition, found)
     else:
         findings = remove(step.remove, found.subject, found.calls, patch)
@@ -36,10 +39,15 @@ async def change_signature(
     return Change(edits, tuple(findings), can_guess=bool(found.doubts) and not guess)
 
 
-def _function(subject: Subject) -> Subject:
+def _function(subject: Subject, step: Signature) -> Subject:
     """A class stands for its `__init__`."""
     body = subject.symbol.body
     if body and body.is_class and "__init__" in body.bindings:
+        return Subject(subject.model, Symbol(body, "__init__"))
+    if body and makes_init(body) and "dataclass" in decorators(body.node):
+        if step.remove:
+            place = subject.symbol.place
+            raise Rejected(f"{place}: `remove` cannot drop a dataclass's field. Use an edit step.")
         return Subject(subject.model, Symbol(body, "__init__"))
     if not subject.functions:
         place = subject.symbol.place

@@ -63,22 +63,26 @@ class Addition:
 
 
 def add(new: Addition, subject: Subject, calls: list[Call], patch: Patch) -> None:
-    value, in_scope = new.value, matcher(new.paths)
     for function in subject.functions:
         assert function.parent
         _refuse_taken(subject, function, new.name)
         if not function.module.path.endswith(".pyi"):
-            _refuse_undefined(subject, new.default, function.parent, function.node)
+            refuse_undefined(subject, new.default, function.parent, function.node)
             if "annotations" not in function.module.scope.bindings:
-                _refuse_undefined(subject, new.hint, function.parent, function.node)
+                refuse_undefined(subject, new.hint, function.parent, function.node)
         _declare(new, function, patch)
+    pass_in_calls(new, subject, calls, patch)
+
+
+def pass_in_calls(new: Addition, subject: Subject, calls: list[Call], patch: Patch) -> None:
+    value, in_scope = new.value, matcher(new.paths)
     for call in calls:
         if any(keyword.arg == new.name for keyword in call.node.keywords):
             continue
         if call.is_delegation:
             _pass(call, f"{new.name}={new.name}", patch)
         elif value and in_scope(call.scope.module.path):
-            _refuse_undefined(subject, value, call.scope, call.node)
+            refuse_undefined(subject, value, call.scope, call.node)
             _pass(call, f"{new.name}={new.passing}", patch)
         elif not new.default:
             advice = "Give it a default, or a 'pass' whose 'paths' cover the call."
@@ -112,7 +116,7 @@ def _refuse_taken(subject: Subject, function: Scope, name: str) -> None:
                 raise Rejected(f"{found.place}: the new parameter would hide the {name} used here.")
 
 
-def _refuse_undefined(subject: Subject, value: ast.expr | None, scope: Scope, at: ast.AST) -> None:
+def refuse_undefined(subject: Subject, value: ast.expr | None, scope: Scope, at: ast.AST) -> None:
     nodes = list(ast.walk(value)) if value else []
     names = [node for node in nodes if isinstance(node, ast.Name)]
     own = {node.arg for node in nodes if isinstance(node, ast.arg)}

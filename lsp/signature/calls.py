@@ -58,7 +58,8 @@ class Calls:
 async def find_calls(subject: Subject, servers: Servers, *, guess: bool) -> Calls:
     found = Calls(subject, values=[*_unspelled(subject), *overriding_stars(subject)])
     hinted: list[Scope] = []
-    pending, seen = [subject, *_constructed(subject)], {subject.symbol}
+    spelled = [subject] if subject.symbol.bindings else []
+    pending, seen = [*spelled, *_constructed(subject)], {subject.symbol}
     while pending:
         named = pending.pop()
         uses = await find_uses(named, servers)
@@ -111,6 +112,8 @@ def _is_handed_on(subject: Subject, site: Occurrence) -> bool:
         case ast.Assign([ast.Name()]) | ast.Compare() | ast.Expr():
             return False
         case ast.Attribute(_, name):
+            if not subject.symbol.bindings:
+                return name == subject.name
             return name in INVOKERS and subject.name != "__init__"
     if subject.name != "__init__":
         return True

@@ -54,8 +54,9 @@ def _as_listed(subject: Subject, found: Occurrence) -> Verdict | None:
         return Verdict.of(subject.carries(value) if value else subject.is_served_by(module))
     if found.assigned_to in ("__slots__", "__match_args__") and found.scope.is_class:
         return Verdict.of(subject.carries(model.classes.attribute(found.scope, subject.name)))
+    is_attribute = subject.is_member or subject.is_global
     is_getter = last_name(getattr(found.parent, "func", None)) in ("attrgetter", "methodcaller")
-    return on_unknown(subject, found.scope) if is_getter and subject.is_member else None
+    return on_unknown(subject, found.scope) if is_getter and is_attribute else None
 
 
 def _as_placeholder(subject: Subject, found: Occurrence) -> Verdict | None:

@@ -23,6 +23,9 @@ FUNCTION_USES = {
             timeit.timeit('¿(1)', globals=globals())
             """
     },
+    "a getter of a class's namesake": {
+        "use.py": "class Ship:\n    weigh = 1\nget = attrgetter('weigh')\n"
+    },
     "a template": {"page.html": "<p>weigh</p>\n{{ scale.¿ }}\n{{ ¿(1) }}\n"},
     "a template's own variable": {"page.html": "{{ weigh }}\n", "ci.yml": "a: ${{ env.weigh }}\n"},
 }
