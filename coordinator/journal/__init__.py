@@ -88,12 +88,14 @@ class Journal:
         query = "SELECT data FROM events WHERE run = ? AND seq = ?"
         return next((_decode(data) for (data,) in self._db.execute(query, (run, seq))), None)
 
-    def parts(self) -> Iterator[Part]:
-        """Those of every run, as worked and then as judged, oldest first."""
-        query = "SELECT data FROM events WHERE type IN ('Worked', 'Judged') ORDER BY seq"
-        for event in [_decode(data) for (data,) in self._db.execute(query)]:
+    def parts(self) -> Iterator[tuple[str, Part]]:
+        """Each run's parts, after its id: as worked and then as judged, oldest first."""
+        query = "SELECT run, data FROM events WHERE type IN ('Worked', 'Judged') ORDER BY seq"
+        for run, data in self._db.execute(query).fetchall():
+            event = _decode(data)
             assert isinstance(event, Worked | Judged)
-            yield from event.parts if isinstance(event, Worked) else event.verdict.parts
+            for part in event.parts if isinstance(event, Worked) else event.verdict.parts:
+                yield run, part
 
     def forget(self, run: "Run") -> None:
         self._db.execute("DELETE FROM events WHERE run = ?", (run.id,))

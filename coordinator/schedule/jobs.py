@@ -47,8 +47,16 @@ def key_of(job: Job, state: State, store: Store) -> str:
 
 def accepted(journal: Journal) -> dict[str, Part]:
     """By key, the changes that earlier runs accepted, unless they were later turned down."""
-    tried = (part for part in journal.parts() if part.status not in ("stopped", "blocked"))
-    latest = {part.key: part for part in tried if part.written}
+    latest: dict[str, Part] = {}
+    keys: dict[tuple[str, str], str] = {}
+    for run, part in journal.parts():
+        if part.written and part.status != "blocked":
+            # A group's key changes within a run when it is sent back, or kept only in part.
+            if (earlier := keys.get((run, part.id), part.key)) != part.key:
+                latest.pop(earlier, None)
+            keys[run, part.id] = part.key
+            if part.status != "stopped":
+                latest[part.key] = part
     return {key: part for key, part in latest.items() if part.status == "done" and part.finished}
 
 

@@ -77,6 +77,16 @@ def test_a_sample_is_resumed_and_a_second_run_reuses_accepted_changes(checkout, 
     assert calls(counter) == 2 + 1 + 2
 
 
+def test_a_change_that_was_sent_back_is_not_reused(checkout, counter):
+    repo, steps = checkout(FILES), [task(f"curl -s {counter}; {PORT}", id="port", paths=["a"])]
+    repo.run(steps)
+    assert repo("review", "--send-back", "port:a", "--comment", "Not so.").returncode == 0
+
+    repo.run(steps)
+
+    assert calls(counter) == 3
+
+
 def test_a_branch_has_a_commit_a_step_and_none_of_the_users_own_work(checkout):
     repo = checkout(FILES | {".gitattributes": "*.txt text eol=crlf\n"})
     repo.sh("rm conf.txt; git checkout -q .; sed -i 's/bottom = 1/bottom = 7/' conf.txt")
