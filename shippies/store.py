@@ -43,6 +43,9 @@ class Store:
         self._listed: tuple[str, Tree] | None = None
         self._listing = threading.Lock()
         self.tree = lru_cache(maxsize=64)(self._tree)
+        # The reader, the editor, the guards and the gate each ask for a group's few files.
+        self.edits = lru_cache(maxsize=256)(self._edits)
+        self._blob = lru_cache(maxsize=1024)(lambda blob: next(self._blobs([blob])))
         if not (self.folder / "git/info/attributes").exists():
             with self.lock("index"):
                 self._create()
@@ -103,7 +106,12 @@ class Store:
     def _list(self, commit: str) -> Tree:
         entries = self.git.entries(commit)
         modes = {path: mode for path, (mode, _) in entries.items()}
-        return Tree(modes, lambda paths: self._blobs([entries[path][1] for path in paths]))
+
+        def fetch(paths: Sequence[str]) -> Iterable[bytes]:
+            ids = [entries[path][1] for path in paths]
+            return self._blobs(ids) if len(ids) > 1 else map(self._blob, ids)
+
+        return Tree(modes, fetch)
 
     def _blobs(self, ids: Sequence[str]) -> Iterator[bytes]:
         output = io.BytesIO(
@@ -113,7 +121,7 @@ class Store:
             yield output.read(int(output.readline().split()[2]))
             output.read(1)
 
-    def edits(self, old: str, new: str) -> dict[str, File | None]:
+    def _edits(self, old: str, new: str) -> Edits:
         """What turns one commit into the other."""
         fields = self.git.fields("diff-tree", "-r", "-z", old, new) if old != new else []
         entries = [

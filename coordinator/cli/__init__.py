@@ -1,5 +1,6 @@
 """The `shippies-coord` command. Each command imports what it needs when it is called."""
 
+import gc
 import io
 import os
 import signal
@@ -96,10 +97,14 @@ def main() -> None:
     signal.signal(signal.SIGINT, signal.default_int_handler)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A file name need not be UTF-8.
+    # Most of our objects belong to modules, and searching those for garbage slows every import.
+    gc.set_threshold(100_000)
     try:
         app(_in_place(sys.argv[1:]))
     except Exception as error:
         sys.exit(_explained(error))
+    finally:
+        gc.freeze()  # Or the interpreter searches them all once more as it exits.
 
 
 def _in_place(words: list[str]) -> list[str]:
