@@ -3,6 +3,7 @@ import re
 import pytest
 
 from shippies.results import WHOLE
+from shippies.sandbox.launch import choose_isolation
 from shippies.suite.summary import Wording
 from shippies.tree import Tree
 
@@ -88,7 +89,14 @@ async def test_every_kind_of_result_is_told_despite_options_that_stop_early(proj
         "python -m pytest -q | cat",
         "cd tests && pytest --rootdir=. || true",
         "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 pytest",
-        "PYTHONPATH=. pytest -c /dev/null tests",
+        "PYTHONPATH=. pytest -c /dev/null --confcutdir=. tests",
+        pytest.param(
+            "PYTHONPATH=. pytest -c /dev/null tests",
+            marks=pytest.mark.skipif(
+                choose_isolation() == "landlock",
+                reason="pytest lists the folders above the workspace, which Landlock hides",
+            ),
+        ),
         "sh replaces_path.sh",
     ],
 )
