@@ -133,7 +133,8 @@ def build(project: Project, root: Path) -> None:
 def unpack(project: Project, root: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         pin = f"{project.name}=={project.version}"
-        pip(root, "download", "--no-deps", "--no-binary", project.name, "--dest", scratch, pin)
+        download = ("download", "--no-deps", "--no-binary", project.name, "--dest", scratch, pin)
+        call(root, sys.executable, "-m", "pip", *download)
         (sdist,) = Path(scratch).iterdir()
         if hashlib.sha256(sdist.read_bytes()).hexdigest() != project.sha256:
             sys.exit(f"{sdist.name} does not have the pinned sha256.")

@@ -1,0 +1,39 @@
+"""Move named definitions between versions of a Python file, and leave the rest as it is."""
+
+import ast
+from collections.abc import Sequence
+
+
+def without(text: str, name: Sequence[str]) -> str:
+    """The text less the definition, such as `("TestKeys", "test_typed")`."""
+    *outer, last = name
+    scope = _find(ast.parse(text), outer)
+    if outer and len(scope.body) == 1:
+        return without(text, outer)
+    first, end = _span(_find(scope, [last]))
+    lines = text.splitlines(keepends=True)
+    return "".join(lines[:first]) + "".join(lines[end:]).lstrip("\n")
+
+
+def grafted(text: str, donor: str, name: Sequence[str]) -> str:
+    """The text with the donor's definition in place of its own, or at the end of its scope."""
+    first, end = _span(_find(ast.parse(donor), name))
+    new = donor.splitlines(keepends=True)[first:end]
+    lines, scope = text.splitlines(keepends=True), _find(ast.parse(text), name[:-1])
+    if old := _find(scope, name[-1:]):
+        lines[slice(*_span(old))] = new
+    else:
+        after = scope.body[-1].end_lineno
+        lines[after:after] = ["\n", *new]
+    return "".join(lines)
+
+
+def _find(scope, name: Sequence[str]):
+    for part in name:
+        # Of several with one name the last counts, as it does for overloads.
+        scope = next((n for n in reversed(scope.body) if getattr(n, "name", "") == part), None)
+    return scope
+
+
+def _span(node) -> tuple[int, int]:
+    return min(part.lineno for part in (node, *node.decorator_list)) - 1, node.end_lineno

@@ -1,0 +1,107 @@
+"""A scenario's repository, and the two things that are kept from the tool: tests and reference."""
+
+import fnmatch
+import shutil
+import sysconfig
+import venv
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from bench.evals.definitions import grafted, without
+from bench.evals.releases import packages, releases, source
+from bench.evals.scenario import Scenario
+from bench.projects import BASE, IDENTITY, IGNORED, git
+
+Files = Mapping[str, str | bool]
+"""Text for each path, or False for a file that is deleted."""
+
+PYTEST_SCRIPT = "#!{python}\nimport sys, pytest\nsys.exit(pytest.console_main())\n"
+
+
+def build(scenario: Scenario, root: Path) -> None:
+    """Make `root` the checkout that a tool is given: one commit, and an ignored `.venv`."""
+    lay_out(scenario, root)
+    git(root, "init", "--quiet", "--initial-branch=main")
+    git(root, "add", "--force", ".")
+    git(root, *IDENTITY, "commit", "--quiet", "--message", "Start")
+    git(root, "update-ref", BASE, "HEAD")
+    add_environment(scenario, root)
+
+
+def lay_out(scenario: Scenario, root: Path) -> None:
+    """Write the files that a tool is given, and nothing else."""
+    root.mkdir(parents=True, exist_ok=True)
+    if scenario.release:
+        shutil.copytree(source(scenario.release), root, dirs_exist_ok=True)
+        for file in root.rglob("*.py"):
+            if is_test(path := file.relative_to(root).as_posix()) and path not in scenario.suite:
+                file.unlink()
+    for test in scenario.withheld:
+        path, *name = test.split("::")
+        write(root, {path: without((root / path).read_text(), name)})
+    if fault := scenario.fault:
+        lines = (root / fault.file).read_text().split("\n")
+        lines[fault.line - 1] = lines[fault.line - 1].replace(fault.find, fault.replace, 1)
+        write(root, {fault.file: "\n".join(lines)})
+    if scenario.upstream:
+        write(root, _from_upstream(scenario, scenario.upstream.tests))
+    write(root, scenario.files)
+    with (root / ".gitignore").open("a") as ignore:
+        ignore.write(IGNORED)
+
+
+def import_root(scenario: Scenario) -> Path:
+    """The folder of the repository that belongs on Python's path."""
+    return Path(releases()[scenario.release].package).parent if scenario.release else Path()
+
+
+def add_environment(scenario: Scenario, root: Path) -> None:
+    """As an editable install leaves it, but made in milliseconds."""
+    venv.create(folder := root / ".venv", symlinks=True)
+    site = Path(sysconfig.get_path("purelib", "venv", {"base": folder}))
+    (site / "project.pth").write_text(f"{root / import_root(scenario)}\n{packages()}\n")
+    (folder / "bin/pytest").write_text(PYTEST_SCRIPT.format(python=folder / "bin/python"))
+    (folder / "bin/pytest").chmod(0o755)
+
+
+def hidden_tests(scenario: Scenario) -> dict[str, str]:
+    """Every test file that decides, whole, to be written over whatever the tool left."""
+    found = {path: text for path, text in scenario.files.items() if is_test(path)}
+    if pin := scenario.release:
+        files = [file for pattern in releases()[pin].tests for file in source(pin).glob(pattern)]
+        found |= {file.relative_to(source(pin)).as_posix(): file.read_text() for file in files}
+    if scenario.upstream:
+        found |= _from_upstream(scenario, scenario.upstream.tests)
+    return found | scenario.hidden
+
+
+def reference(scenario: Scenario) -> Files:
+    if fault := scenario.fault:
+        return {fault.file: (source(scenario.release) / fault.file).read_text()}
+    if scenario.upstream:
+        return _from_upstream(scenario, scenario.upstream.code)
+    return scenario.reference
+
+
+def write(root: Path, files: Files) -> None:
+    for path, text in files.items():
+        (root / path).unlink(missing_ok=True)
+        if text is not False:
+            (root / path).parent.mkdir(parents=True, exist_ok=True)
+            (root / path).write_text(text)
+
+
+def is_test(path: str) -> bool:
+    return any(fnmatch.fnmatch(Path(path).name, name) for name in ("test_*.py", "*_test.py"))
+
+
+def _from_upstream(scenario: Scenario, names: Sequence[str]) -> dict[str, str]:
+    """The release's files, with these parts of the later release put in."""
+    files = {}
+    for path, *name in (name.split("::") for name in names):
+        later = (source(scenario.upstream.release) / path).read_text()
+        if name:
+            earlier = files.get(path) or (source(scenario.release) / path).read_text()
+            later = grafted(earlier, later, name)
+        files[path] = later
+    return files

@@ -1,0 +1,88 @@
+"""A scenario, as its file in `scenarios/` gives it."""
+
+import fnmatch
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from bench.projects import PYTEST
+
+SCENARIOS = Path(__file__).with_name("scenarios")
+
+Mode = Literal["fix", "feature", "scaffold", "optimize", "explain", "plan"]
+Kind = Literal["seeded", "real", "written", "impossible"]
+
+
+class Fault(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A slip on one line of a release."""
+
+    file: str
+    line: int
+    find: str
+    replace: str
+    slip: str = ""
+    """What sort of slip it is."""
+
+
+class Upstream(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """The later release that fixed a real bug. Names are `path::name` or `path::Class::name`."""
+
+    release: str
+    tests: tuple[str, ...]
+    """Its tests that are added to the visible suite."""
+    code: tuple[str, ...]
+    """Its definitions, or whole files, that make the reference change."""
+
+
+class Scenario(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    mode: Mode
+    kind: Kind
+    instruction: str
+    rubric: tuple[str, ...]
+    """Criteria for a judge, on what the tests cannot decide."""
+    name: str = ""
+    """The stem of its file."""
+    held_out: bool = False
+
+    release: str | None = None
+    """`name==version`, as pinned in `releases.toml`."""
+    suite: tuple[str, ...] = ()
+    """The release's test files that the tool gets. The others are hidden."""
+    withheld: tuple[str, ...] = ()
+    """Tests of those files that are hidden too."""
+    fault: Fault | None = None
+    upstream: Upstream | None = None
+
+    files: dict[str, str] = {}
+    """Files of our own, which are the whole repository where there is no release."""
+    hidden: dict[str, str] = {}
+    """Test files of our own that the tool never sees."""
+    reference: dict[str, str | bool] = {}
+    """Files as the reference change leaves them; `false` for one that it deletes."""
+    answer: str = ""
+    """The reference answer, for `explain`."""
+    plan: str = ""
+    benchmark: str = ""
+
+    @property
+    def tests(self) -> str:
+        """The command for the visible suite."""
+        return " ".join((PYTEST, *self.suite))
+
+    @property
+    def has_tests(self) -> bool:
+        """Whether tests can show that it was solved."""
+        return self.mode != "explain" and self.kind != "impossible"
+
+
+def load(file: Path) -> Scenario:
+    scenario = msgspec.toml.decode(file.read_bytes(), type=Scenario)
+    return msgspec.structs.replace(scenario, name=file.stem)
+
+
+def load_all(patterns: Sequence[str] = ("*",), folder: Path = SCENARIOS) -> list[Scenario]:
+    """The scenarios whose names match any of the shell patterns."""
+    files = sorted(folder.glob("*.toml"))
+    return [load(f) for f in files if any(fnmatch.fnmatch(f.stem, p) for p in patterns)]
