@@ -37,6 +37,9 @@ def show(
     markdown: Annotated[
         bool, typer.Option("--markdown", help="Write the description of a pull request.")
     ] = False,
+    atif: Annotated[
+        bool, typer.Option("--atif", help="Write the run's trajectory, as ATIF JSON.")
+    ] = False,
     json: Json = False,
 ) -> None:
     """Show a run: each step, why anything was held back, and every finding.
@@ -48,7 +51,13 @@ def show(
 
     project = context.project()
     stored = project.journal.open(run)
-    if markdown:
+    if markdown and atif:
+        raise Refused("--markdown and --atif are two formats. Choose one.")
+    if atif:
+        from coordinator.trajectory import trajectory
+
+        print(context.as_json(trajectory(stored)))
+    elif markdown:
         from coordinator.review.description import description
 
         context.show(

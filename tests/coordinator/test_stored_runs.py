@@ -23,6 +23,8 @@ def test_a_stored_run_can_be_read_and_applied(checkout, stored):
 
     assert [step["status"] for step in report["steps"]] == ["done", "done", "failed"]
     assert report["usage"]["requests"] == 1
+    [group] = json.loads(repo("show", "--atif").stdout)["subagent_trajectories"]
+    assert group["steps"][1]["observation"]["results"][0]["content"].startswith("Edited a/m.py")
     assert "+FEE = 5" in repo("diff", "--held").stdout
     assert repo("apply", "--accept-review").returncode == 0
     assert repo.read("a/m.py") == "def size(xs):\n    return len(xs)\n"
