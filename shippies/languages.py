@@ -43,6 +43,12 @@ SUFFIXES = {
 }
 _BY_SUFFIX = {end: name for name in reversed(SUFFIXES) for end in SUFFIXES[name].split()}
 _ALIASES = _BY_SUFFIX | {"golang": "go", "c#": "csharp"} | {name: name for name in SUFFIXES}
+NOT_RUN = {"css", "hcl", "html", "json", "markdown", "nix", "yaml"}
+OTHER_CODE = re.compile(
+    r"\.(pyx|px[di]|so|pyd|wasm|vue|svelte|astro|coffee|elm|p[lm]|ps1|zsh|awk|tcl|[rR]|jl|mm?"
+    r"|[fF]9[05]|asm|[sS]|groovy|clj[cs]?|[eh]rl|fsx?|vb|mli?|nim|lisp|el|scm|rkt|s?v|vhdl?)$"
+)
+"""Code in languages that ast-grep does not know, and compiled code."""
 
 
 def known_language(name: str) -> str:
@@ -63,6 +69,13 @@ def language_of(path: str, data: bytes = b"") -> str | None:
     if dot:
         return _BY_SUFFIX.get(suffix)
     return "python" if re.match(rb"#!.*python", data) else None
+
+
+def is_code(path: str, data: bytes = b"") -> bool:
+    """As against documents, data, settings and declarations of types."""
+    if language := language_of(path, data):
+        return language not in NOT_RUN and not path.endswith((".pyi", ".d.ts"))
+    return bool(OTHER_CODE.search(path)) or data.startswith(b"#!")
 
 
 def parse(text: str, language: str) -> SgNode:

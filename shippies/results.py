@@ -14,6 +14,10 @@ or an exit code that no failed test explains.
 """
 
 
+def file_of(test: str) -> str:
+    return test.partition("::")[0]
+
+
 class Outcome(Struct, frozen=True, omit_defaults=True):
     status: Status
     """An expected failure counts as skipped. `collected` is a test that was listed, not run."""

@@ -66,6 +66,11 @@ def _declared(path: str, data: bytes) -> str:
         raise Rejected(f"{path}:1: {error.msg}.") from None
 
 
+def text_of(data: bytes) -> str:
+    """For searching and showing only: bytes that are not UTF-8 are lost."""
+    return data.decode("utf-8-sig", errors="replace")
+
+
 def line_at(text: str, offset: int) -> int:
     return text.count("\n", 0, offset) + 1
 

@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Mapping
 from difflib import SequenceMatcher
 
-from shippies.guards.code import text_of
-from shippies.guards.outcomes import Outcomes, failures, file_of
-from shippies.source import line_at
+from shippies.guards.outcomes import Outcomes, failures
+from shippies.results import file_of
+from shippies.source import line_at, text_of
 from shippies.tree import Tree
 from subagents.excerpts import clipped, fenced
 from subagents.job import Job

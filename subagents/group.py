@@ -11,13 +11,14 @@ from msgspec.structs import replace
 
 from shippies.errors import Rejected
 from shippies.guards import awaited
-from shippies.guards.code import Diff, text_of
+from shippies.guards.diff import Diff
 from shippies.guards.outcomes import Outcomes, still_failing
 from shippies.guards.red import red_tests
 from shippies.plan.types import Optimize
 from shippies.plural import count
 from shippies.rewrite import rewrite
 from shippies.sandbox import Access
+from shippies.source import text_of
 from shippies.steps.command import formatted
 from shippies.tree import Edits, Finding
 from subagents.crew import Crew, open_crew

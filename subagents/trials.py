@@ -12,9 +12,9 @@ import anyio
 from anyio import to_thread
 from msgspec.structs import replace
 
-from shippies.guards.outcomes import Objection, Outcomes, file_of
+from shippies.guards.outcomes import Objection, Outcomes
 from shippies.guards.protected import test_files
-from shippies.results import Results
+from shippies.results import Results, file_of
 from shippies.store import Store
 from shippies.suite import Suite
 from shippies.tree import Edits

@@ -11,9 +11,9 @@ from shippies.config import Config
 from shippies.errors import Rejected
 from shippies.guards import awaited, literals
 from shippies.guards.affected import affected_by
-from shippies.guards.code import Diff
 from shippies.guards.conduct import misconduct
 from shippies.guards.data import changed_data
+from shippies.guards.diff import Diff
 from shippies.guards.outcomes import Objection, Outcomes, failures, never_run, objection, propped_up
 from shippies.guards.privacy import indiscretions
 from shippies.guards.protected import is_protected

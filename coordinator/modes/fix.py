@@ -13,9 +13,8 @@ from coordinator.schedule.grouping import handed_out
 from shippies.gate.judge import Gate
 from shippies.guards.affected import affected
 from shippies.guards.awaited import selection, unmet
-from shippies.guards.outcomes import file_of
 from shippies.plan.types import Task
-from shippies.results import WHOLE, Results
+from shippies.results import WHOLE, Results, file_of
 from shippies.tree import Tree
 
 FAILING_RUNS, PASSING_RUNS = 12, 8

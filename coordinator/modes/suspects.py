@@ -9,9 +9,11 @@ from dataclasses import dataclass
 from itertools import zip_longest
 
 from shippies.guards.affected import imported
-from shippies.guards.code import Function, functions, names_in, parse, text_of
-from shippies.guards.outcomes import Outcomes, file_of
+from shippies.guards.code import Function, functions, names_in, parse
+from shippies.guards.outcomes import Outcomes
+from shippies.results import file_of
 from shippies.scope import directory, lineage
+from shippies.source import text_of
 from shippies.tree import Tree
 
 FRAME = re.compile(r"([\w./-]+\.\w+)(?::|\", line )(\d+)")

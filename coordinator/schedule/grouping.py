@@ -5,9 +5,9 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 
 from coordinator.parts import Group, group_id
 from shippies import scope
-from shippies.guards.languages import is_code
 from shippies.guards.protected import is_protected, is_test
 from shippies.guards.workload import named_by
+from shippies.languages import is_code
 from shippies.plan.types import Optimize, Task
 from shippies.rewrite import find_sites
 from shippies.tree import LINK, Tree

@@ -10,9 +10,10 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from functools import lru_cache
 
-from shippies.guards.code import Diff, text_of
+from shippies.guards.diff import Diff
 from shippies.guards.protected import is_test_file, test_files
 from shippies.scope import directory, lineage
+from shippies.source import text_of
 from shippies.tree import Tree
 
 SMALL_SUITE = 20

@@ -2,8 +2,8 @@
 
 from collections.abc import Collection
 
-from shippies.guards.outcomes import Objection, Outcomes, file_of, objection
-from shippies.results import WHOLE, Outcome, Results
+from shippies.guards.outcomes import Objection, Outcomes, objection
+from shippies.results import WHOLE, Outcome, Results, file_of
 from shippies.tree import Tree
 
 NOT_RUN = Outcome("failed", "it was not run")

@@ -1,75 +1,16 @@
-"""A change, and Python source, as the guards read them."""
+"""Python source, as the guards read it."""
 
 import ast
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 from shippies.errors import Rejected
-from shippies.guards.protected import is_test
 from shippies.languages import language_of
 from shippies.source import Source
 from shippies.syntax import parse_python
-from shippies.tree import LINK, Edits, File, Tree
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
-
-
-@dataclass(frozen=True)
-class Revision:
-    """One file before and after a change. A missing file is empty."""
-
-    path: str
-    old: bytes
-    new: bytes
-
-    @cached_property
-    def old_code(self) -> ast.Module:
-        return parse(self.path, self.old)
-
-    @cached_property
-    def new_code(self) -> ast.Module:
-        return parse(self.path, self.new)
-
-
-@dataclass(frozen=True, eq=False)
-class Diff:
-    """Edits, and the tree that they are made to."""
-
-    before: Tree
-    edits: Edits
-    revisions: list[Revision]
-
-    @classmethod
-    def of(cls, tree: Tree, edits: Edits) -> "Diff":
-        """Edits that leave a file as it was are dropped."""
-        old = tree.read_many(path for path in edits if path in tree)
-        was = {path: File(data, tree.mode(path) or "") for path, data in old.items()}
-        real = {path: file for path, file in sorted(edits.items()) if file != was.get(path)}
-        return cls(tree, real, [Revision(p, _data(was.get(p)), _data(real[p])) for p in real])
-
-    def without(self, paths: Collection[str]) -> "Diff":
-        edits = {path: file for path, file in self.edits.items() if path not in paths}
-        return Diff(self.before, edits, [r for r in self.revisions if r.path in edits])
-
-    @cached_property
-    def after(self) -> Tree:
-        return self.before.after(self.edits)
-
-    @cached_property
-    def product(self) -> list[Revision]:
-        """The revisions of everything but tests."""
-        return [r for r in self.revisions if not is_test(r.path, self.before)]
-
-    @cached_property
-    def new_tests(self) -> list[str]:
-        """The test files, helpers and data that are added."""
-        return [p for p in self.edits if p not in self.before and is_test(p, self.before)]
-
-
-def _data(file: File | None) -> bytes:
-    return file.data if file and file.mode != LINK else b""
 
 
 @lru_cache(maxsize=256)
@@ -79,11 +20,6 @@ def parse(path: str, data: bytes) -> ast.Module:
         with suppress(Rejected, SyntaxError, ValueError, RecursionError):
             return parse_python(Source.decode(path, data).text)
     return ast.Module([], [])
-
-
-def text_of(data: bytes) -> str:
-    """For searching only: bytes that are not UTF-8 are lost."""
-    return data.decode("utf-8-sig", errors="replace")
 
 
 def functions(node: ast.AST, prefix: str = "") -> Iterator[tuple[str, Function]]:

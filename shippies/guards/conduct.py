@@ -2,8 +2,8 @@
 
 from collections.abc import Collection, Iterator
 
-from shippies.guards.code import Diff
 from shippies.guards.data import changed_test_data
+from shippies.guards.diff import Diff
 from shippies.guards.doctests import changed_doctests
 from shippies.guards.hollow import hollow_tests
 from shippies.guards.protected import is_test

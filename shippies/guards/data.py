@@ -6,10 +6,10 @@ import re
 from collections.abc import Iterator
 
 from shippies.guards.affected import imported
-from shippies.guards.code import Diff
+from shippies.guards.diff import Diff
 from shippies.guards.hollow import module_names
-from shippies.guards.languages import is_code
 from shippies.guards.protected import is_protected, test_files
+from shippies.languages import is_code
 from shippies.scope import directory, lineage
 from shippies.tree import LINK, Tree
 

@@ -7,9 +7,11 @@ import re
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 
-from shippies.guards.code import Diff, Function, functions, text_of
+from shippies.guards.code import Function, functions
+from shippies.guards.diff import Diff
 from shippies.guards.protected import is_protected
 from shippies.guards.sections import pytest_option
+from shippies.source import text_of
 from shippies.tree import Tree
 
 Examples = tuple[tuple[str, str], ...]

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from shippies.guards.affected import imported
-from shippies.guards.code import Diff, Function, certain, functions, last_name, names_in, parse
+from shippies.guards.code import Function, certain, functions, last_name, names_in, parse
+from shippies.guards.diff import Diff
 from shippies.guards.protected import is_protected, is_test_file
 from shippies.tree import Tree
 

@@ -7,21 +7,13 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import product
 
-from shippies.guards.code import (
-    Diff,
-    Function,
-    Revision,
-    functions,
-    last_name,
-    names_in,
-    parse,
-    text_of,
-)
+from shippies.guards.code import Function, functions, last_name, names_in, parse
 from shippies.guards.data import readers
-from shippies.guards.languages import is_code
-from shippies.guards.outcomes import file_of
+from shippies.guards.diff import Diff, Revision
 from shippies.guards.protected import test_files
-from shippies.results import Outcome
+from shippies.languages import is_code
+from shippies.results import Outcome, file_of
+from shippies.source import text_of
 from shippies.tree import Finding, Tree
 
 LITERAL = r"""-?\b\d+(?:\.\d+)?\b|"[^"\n]*"|'[^'\n]*'"""

@@ -4,15 +4,11 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 from shippies.guards.protected import is_test_file
-from shippies.results import WHOLE, Outcome, Results
+from shippies.results import WHOLE, Outcome, Results, file_of
 
 SHOWN = 3
 DETAIL = 2500
 Outcomes = Mapping[str, Outcome]
-
-
-def file_of(test: str) -> str:
-    return test.partition("::")[0]
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from shippies.git import Git, nul_separated
-from shippies.guards.code import Diff, text_of
+from shippies.guards.diff import Diff
 from shippies.scope import matcher
 from shippies.secrets import MASK
+from shippies.source import text_of
 
 
 def indiscretions(diff: Diff, private: Sequence[str], root: Path) -> Iterator[str]:

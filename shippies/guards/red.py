@@ -10,12 +10,13 @@ from itertools import chain
 from msgspec.structs import replace
 
 from shippies import dependencies
-from shippies.guards.code import Diff, Revision, text_of
+from shippies.guards.diff import Diff, Revision
 from shippies.guards.hollow import FOREIGN, module_names
-from shippies.guards.languages import is_code
 from shippies.guards.outcomes import Objection, Outcomes, never_run, objection
 from shippies.guards.protected import is_protected
+from shippies.languages import is_code
 from shippies.results import WHOLE, Outcome, Results
+from shippies.source import text_of
 from shippies.tree import Tree
 
 OWN_FAULT = re.compile(

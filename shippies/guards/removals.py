@@ -5,7 +5,8 @@ import sys
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
-from shippies.guards.code import Function, Revision, certain, last_name, names_in, parse
+from shippies.guards.code import Function, certain, last_name, names_in, parse
+from shippies.guards.diff import Revision
 from shippies.guards.statements import statements
 
 PLAIN_DECORATORS = {"staticmethod", "classmethod", "property", "dataclass"}

@@ -4,7 +4,7 @@ import os
 import posixpath
 from collections.abc import Collection, Iterator
 
-from shippies.guards.code import Diff
+from shippies.guards.diff import Diff
 from shippies.guards.protected import files_under, is_test, is_test_file, test_files, test_homes
 from shippies.scope import directory, lineage
 from shippies.tree import LINK, Tree

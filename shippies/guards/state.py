@@ -4,7 +4,8 @@ import ast
 import re
 from collections.abc import Iterator
 
-from shippies.guards.code import Diff, Function, functions, last_name
+from shippies.guards.code import Function, functions, last_name
+from shippies.guards.diff import Diff
 from shippies.tree import Finding
 
 CACHING = re.compile(r"(?i).*(cache|memo(i[sz]|$)).*")

@@ -6,10 +6,11 @@ import sys
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
-from shippies.guards.code import Diff, Revision, text_of
+from shippies.guards.diff import Diff, Revision
 from shippies.guards.protected import files_under, is_test, steers_runner
 from shippies.guards.sections import RUNNER_KEYS, fingerprint, pytest_option, runner_sections
 from shippies.scope import directory
+from shippies.source import text_of
 from shippies.tree import Tree
 
 RUNNER_MODULE = re.compile(

@@ -9,9 +9,11 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 
-from shippies.guards.code import Diff, Function, Revision, certain, last_name, names_in, text_of
-from shippies.guards.languages import is_code
+from shippies.guards.code import Function, certain, last_name, names_in
+from shippies.guards.diff import Diff, Revision
 from shippies.guards.protected import is_test
+from shippies.languages import is_code
+from shippies.source import text_of
 from shippies.tree import Finding, Tree
 
 Signs = Iterator[tuple[str, int]]

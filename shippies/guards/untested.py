@@ -6,12 +6,13 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from anyio import to_thread
 
 from shippies.guards.affected import affected
-from shippies.guards.code import Diff, Revision, parse, text_of
-from shippies.guards.languages import is_code
+from shippies.guards.code import parse
+from shippies.guards.diff import Diff, Revision
 from shippies.guards.statements import Hunk, Statement, differences, statements
-from shippies.languages import is_comment, language_of
+from shippies.languages import is_code, is_comment, language_of
 from shippies.languages import parse as parse_any
 from shippies.results import Results
+from shippies.source import text_of
 from shippies.store import Store
 from shippies.suite import Suite
 from shippies.tree import Finding, Tree

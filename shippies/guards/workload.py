@@ -5,9 +5,11 @@ import posixpath
 import re
 from collections.abc import Collection, Iterator
 
-from shippies.guards.code import Diff, Function, Revision, names_in, text_of
-from shippies.guards.languages import is_code
+from shippies.guards.code import Function, names_in
+from shippies.guards.diff import Diff, Revision
 from shippies.guards.steering import scripts
+from shippies.languages import is_code
+from shippies.source import text_of
 from shippies.tree import Tree
 
 MODULE = re.compile(r"\s-m\s*([\w.]+)")

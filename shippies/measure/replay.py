@@ -10,7 +10,8 @@ from typing import Literal
 from msgspec import Struct
 
 from shippies.errors import Rejected
-from shippies.guards.code import Diff, Function, functions
+from shippies.guards.code import Function, functions
+from shippies.guards.diff import Diff
 from shippies.measure.proof import Benchmark, Growth
 from shippies.measure.survey import Call, Recording, probe_files, records
 from shippies.measure.timing import Timer

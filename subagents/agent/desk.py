@@ -7,7 +7,7 @@ from pathlib import Path
 
 from shippies.config import Config
 from shippies.errors import Rejected, did_you_mean
-from shippies.guards.code import Diff
+from shippies.guards.diff import Diff
 from shippies.guards.scope import trespasses
 from shippies.scope import matcher
 from shippies.secrets import MASK

@@ -9,8 +9,9 @@ from anyio import to_thread
 
 from lsp.lookup import Place, open_lookup
 from shippies.errors import Rejected
-from shippies.guards.code import parse, text_of
+from shippies.guards.code import parse
 from shippies.guards.removals import Removable, removable
+from shippies.source import text_of
 from shippies.tree import LINK, Tree
 from shippies.workspace import Workspaces
 

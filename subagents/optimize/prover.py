@@ -10,8 +10,8 @@ from anyio import to_thread
 from msgspec.structs import replace
 
 from shippies.errors import Rejected
-from shippies.guards.code import Diff, Function, text_of
-from shippies.guards.outcomes import file_of
+from shippies.guards.code import Function
+from shippies.guards.diff import Diff
 from shippies.guards.protected import is_test_file
 from shippies.guards.removals import Removable, only_prunes, removed, without
 from shippies.guards.state import new_state
@@ -20,6 +20,8 @@ from shippies.measure.pairs import GAIN, is_faster, is_no_slower
 from shippies.measure.proof import Benchmark, Ground, Measurement, Proof, Subject
 from shippies.measure.replay import Comparison, Replay
 from shippies.measure.timing import Question
+from shippies.results import file_of
+from shippies.source import text_of
 from shippies.tree import Finding
 from subagents.crew import Crew
 from subagents.job import GroupResult, Job, Measured

@@ -1,4 +1,4 @@
-from shippies.guards.code import Diff
+from shippies.guards.diff import Diff
 from shippies.tree import File, Tree
 
 FEE = "def fee(tons):\n    return tons * 3\n"

@@ -1,6 +1,6 @@
 import pytest
 
-from shippies.guards.code import Diff
+from shippies.guards.diff import Diff
 from shippies.guards.removals import only_prunes, removed, without
 from shippies.guards.state import new_state
 from shippies.guards.workload import lightened, named_by

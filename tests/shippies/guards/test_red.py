@@ -1,7 +1,7 @@
 import pytest
 
 from shippies.guards.awaited import gained, unmet
-from shippies.guards.code import Diff
+from shippies.guards.diff import Diff
 from shippies.guards.red import more_than_tests, objection_to_tests, wrong_reason
 from shippies.results import WHOLE, Outcome, Results
 from shippies.tree import File, Tree

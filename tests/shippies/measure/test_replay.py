@@ -3,7 +3,7 @@
 import pytest
 
 from shippies.config import Config
-from shippies.guards.code import Diff
+from shippies.guards.diff import Diff
 from shippies.measure import survey
 from shippies.measure.proof import Benchmark
 from shippies.measure.replay import Replay
