@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 import anyio
 from msgspec.structs import replace
 
+from coordinator.changes import Changes
 from coordinator.journal import Run
 from coordinator.journal.events import Judged, Options, Started
-from coordinator.log import logging_to
+from coordinator.journal.log import logging_to
 from coordinator.mechanical import Mechanic
-from coordinator.merge.changes import Changes
 from coordinator.merge.merger import Merger
 from coordinator.project import Project
 from coordinator.schedule.order import waits

@@ -121,15 +121,15 @@ def _in_place(words: list[str]) -> list[str]:
 
 def _explained(error: BaseException) -> int:
     """Say what went wrong, and return the exit code. Never 1, which means REVIEW."""
-    from coordinator.terminal.text import harmless
+    from coordinator.words import say
 
     cause = first(error)
     if isinstance(cause, Refused | Unavailable | OSError):
-        print(harmless(str(cause)), file=sys.stderr)
+        say(str(cause))
         return 2 if isinstance(cause, Refused) else 3
 
     import traceback
 
     traceback.print_exception(error)
-    print("This is a fault in shippies-coord. Finished work is kept for `resume`.", file=sys.stderr)
+    say("This is a fault in shippies-coord. Finished work is kept for `resume`.")
     return 3

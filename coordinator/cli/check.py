@@ -11,7 +11,7 @@ from coordinator.cli.context import Json
 from coordinator.cli.running import PlanFile, read_plan
 
 if TYPE_CHECKING:
-    from coordinator.preview import Preview
+    from coordinator.planning.preview import Preview
 
 GROUPS_SHOWN = 6
 
@@ -25,7 +25,7 @@ def check(plan: PlanFile, json: Json = False) -> None:
     """
     import anyio
 
-    from coordinator.preview import preview
+    from coordinator.planning.preview import preview
 
     project = context.project()
     result = anyio.run(preview, project, read_plan(project, plan))

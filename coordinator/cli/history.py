@@ -58,7 +58,7 @@ def show(
 
         print(context.as_json(trajectory(stored)))
     elif markdown:
-        from coordinator.review.description import description
+        from coordinator.report.description import description
 
         context.show(
             {"markdown": description(project.store, stored)}, json, lambda d: d["markdown"]

@@ -65,7 +65,7 @@ def scaffold(spec: Spec, folder: Folder, *, editor: EditorOptions, given: RunOpt
     from coordinator.modes.feature import tasks
     from coordinator.project import Project
     from coordinator.run import require_means
-    from coordinator.terminal.text import harmless
+    from coordinator.words import say
 
     text, root = new.read_spec(spec), Path(os.path.realpath(folder))
     plan = editor.plan("scaffold", tasks(new.wish(text, root)))
@@ -79,7 +79,7 @@ def scaffold(spec: Spec, folder: Folder, *, editor: EditorOptions, given: RunOpt
     try:
         start(Project(root, not given.no_sandbox), plan, replace(given, apply=True))
     finally:
-        typer.echo(harmless(f"The run belongs to the new repository: cd {root}"), err=True)
+        say(f"The run belongs to the new repository: cd {root}")
 
 
 def explain(
@@ -98,21 +98,22 @@ def explain(
     from coordinator.journal.events import Options
     from coordinator.modes.explain import Conversation
     from coordinator.run import configured
-    from coordinator.terminal.text import harmless
     from coordinator.verdict import EXIT_CODES
+    from coordinator.words import say
 
     project = context.project()
     config = configured(project, Options(max_tokens=max_tokens, max_cost=max_cost))
     conversation = Conversation(project, config, going_on=going_on)
     while True:
-        said = anyio.run(conversation.ask, question, lambda s: typer.echo(harmless(s), err=True))
+        said = anyio.run(conversation.ask, question, say)
         context.show(said, json, _explanation)
         if json or not (question := _follow_up()):
             raise typer.Exit(EXIT_CODES[said.status])
 
 
 def _explanation(said: Explanation) -> str:
-    from coordinator.terminal.text import harmless, indented, marked
+    from coordinator.terminal.text import indented, marked
+    from coordinator.words import harmless
     from shippies.plural import count
 
     checked = f"SUCCESS  {count(len(said.citations), 'cited place')} checked to exist"

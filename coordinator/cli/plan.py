@@ -1,6 +1,5 @@
 """`plan`."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -31,11 +30,10 @@ def plan(
     """
     import anyio
 
-    from coordinator.drafting import draft
     from coordinator.journal.events import Options
+    from coordinator.planning.drafting import draft
     from coordinator.run import configured
-    from coordinator.terminal.text import harmless
-    from shippies.plural import count
+    from coordinator.words import say, spent
 
     if not goal.strip():
         raise Refused("the goal is blank. Say what should change.")
@@ -44,15 +42,10 @@ def plan(
     if output and not output.parent.is_dir():
         raise Refused(f"{output}: there is no folder {output.parent}.")
 
-    def say(line: str) -> None:
-        print(harmless(line), file=sys.stderr)
-
     project = context.project()
     config = configured(project, Options(max_tokens=max_tokens, max_cost=max_cost))
     written = anyio.run(draft, project, config, goal, say)
-    usage = written.usage
-    tokens = count(usage.input_tokens + usage.output_tokens, "token")
-    say(f"{count(usage.requests, 'request')}, {tokens}" + f", ${usage.cost:.4f}" * bool(usage.cost))
+    say(spent(written.usage))
     if output:
         with output.open("x", encoding="utf-8") as file:
             file.write(written.plan)

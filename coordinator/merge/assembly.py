@@ -9,10 +9,10 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
+from coordinator.changes import Changes
 from coordinator.journal.events import Skipped
 from coordinator.journal.state import State
 from coordinator.mechanical import Mechanic
-from coordinator.merge.changes import Changes
 from coordinator.parts import Part, StepStatus, candidate, step_status, unmet_need
 from coordinator.schedule.order import roots
 from shippies import scope

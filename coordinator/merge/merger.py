@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
+from coordinator.changes import Changes
 from coordinator.journal.state import State
 from coordinator.mechanical import Mechanic
 from coordinator.merge.assembly import Assembler, Assembly, Choice
 from coordinator.merge.blame import Blame
-from coordinator.merge.changes import Changes
 from coordinator.merge.trials import Allowance, Trials
 from coordinator.parts import Part
 from coordinator.strays import stray_paths

@@ -9,10 +9,10 @@ import anyio
 import msgspec
 from msgspec.structs import replace
 
+from coordinator.changes import Changes
 from coordinator.journal import Run
 from coordinator.journal.events import Began, Expanded, Worked
 from coordinator.mechanical import Mechanic
-from coordinator.merge.changes import Changes
 from coordinator.parts import Group, Part, StepStatus, step_status, unmet_need
 from coordinator.project import Project
 from coordinator.schedule.dag import Dag, Node

@@ -2,7 +2,6 @@
 
 import fcntl
 import logging
-import sys
 import traceback
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
@@ -20,7 +19,7 @@ from coordinator.temporal.log import Done, Entry, Order, decode, encode
 from coordinator.temporal.remote import BASE, Remote
 from coordinator.temporal.service import ACTIVITY, BEAT, Beat, JobWorkflow, Ticket, connect, queues
 from coordinator.temporal.site import Site
-from coordinator.terminal.text import harmless
+from coordinator.words import say
 from shippies.config import load_config
 from shippies.errors import Refused, Unavailable, first
 from shippies.secrets import Secrets
@@ -48,7 +47,7 @@ async def serve(root: Path, address: str, url: str, jobs: int, *, sandbox: bool)
     with store.lock("pruning", fcntl.LOCK_SH):
         try:
             async with listeners[0], listeners[1]:
-                _say(f"Listening at {address} for runs that use {url}. Stop with Ctrl-C.")
+                say(f"Listening at {address} for runs that use {url}. Stop with Ctrl-C.")
                 await anyio.sleep_forever()
         except RuntimeError as error:
             raise Unavailable(f"Temporal at {address} failed: {error}") from None
@@ -153,7 +152,7 @@ class Clone:
         if any(isinstance(entry, Done) for entry in earlier):
             return
         await to_thread.run_sync(self._remote(ticket.run).keep, order.commits)
-        _say(f"{ticket.run}: {order.name}")
+        say(f"{ticket.run}: {order.name}")
         site = self._site(ticket.run, order.terms)
         replies = [entry for entry in earlier if isinstance(entry, Replied)]
         try:
@@ -181,10 +180,6 @@ class Clone:
     def _failure(self, error: BaseException) -> ApplicationError:
         foreseen = isinstance(error, Refused | Unavailable | OSError)
         cause = str(error) if foreseen else f"a fault in shippies-coord: {error!r}"
-        _say(self._secrets.mask(cause if foreseen else "".join(traceback.format_exception(error))))
+        say(self._secrets.mask(cause if foreseen else "".join(traceback.format_exception(error))))
         message = self._secrets.mask(f"On the worker {self._identity}: {cause}")[:LONGEST_ERROR]
         return ApplicationError(message, non_retryable=isinstance(error, Refused))
-
-
-def _say(text: str) -> None:
-    print(harmless(text), file=sys.stderr, flush=True)

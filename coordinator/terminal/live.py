@@ -14,8 +14,8 @@ from rich.text import Text
 from coordinator.journal import Run
 from coordinator.journal.state import State
 from coordinator.parts import step_status
-from coordinator.terminal.progress import PURPOSES
-from coordinator.terminal.text import LOOKS, duration, harmless
+from coordinator.terminal.text import LOOKS, duration
+from coordinator.words import PURPOSES, harmless
 from shippies.plan.types import Step
 from shippies.plural import count
 

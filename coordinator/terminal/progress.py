@@ -7,16 +7,10 @@ from contextlib import contextmanager
 
 from coordinator.journal import Run
 from coordinator.journal.events import Event, Worked
-from coordinator.terminal.text import harmless
+from coordinator.words import PURPOSES, say
 from shippies.gate.news import Tested
 from shippies.plural import count
 
-PURPOSES = {
-    "gate": "Gate",
-    "base": "Checking the base",
-    "blame": "Finding the culprit",
-    "together": "Trying rejected attempts together",
-}
 SECONDS_BETWEEN_LINES = 15
 
 
@@ -28,7 +22,7 @@ def watching(run: Run) -> Iterator[None]:
         with live_view(run):
             yield
         return
-    print(f"Run {run.id}: {count(len(run.state.plan.steps), 'step')}", file=sys.stderr)
+    say(f"Run {run.id}: {count(len(run.state.plan.steps), 'step')}")
     run.listeners.append(lines := _Lines())
     try:
         yield
@@ -44,7 +38,7 @@ class _Lines:
         line = self._line(event)
         if line and line != self.last:
             self.last, self.said = line, time.monotonic()
-            print(harmless(line), file=sys.stderr, flush=True)
+            say(line)
 
     def _line(self, event: Event) -> str:
         if isinstance(event, Worked):

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from textwrap import shorten
 
 from coordinator.journal.state import State
-from coordinator.speedups import Row, speedups
-from coordinator.terminal.text import harmless
+from coordinator.report.speedups import Row, speedups
+from coordinator.words import harmless
 
 HEAD = ("module", "before", "after", "ratio (interval)", "why")
 DROPPED_SHOWN = 30

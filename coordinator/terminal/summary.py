@@ -6,10 +6,10 @@ from coordinator.journal import Run
 from coordinator.journal.state import State
 from coordinator.report import projection
 from coordinator.terminal.speedups import table
-from coordinator.terminal.text import duration, findings, harmless, indented, marked, paint
+from coordinator.terminal.text import duration, findings, indented, marked, paint
 from coordinator.verdict import StepVerdict, Verdict
+from coordinator.words import harmless, spent, tested
 from shippies.plural import count
-from subagents.job import Usage
 
 FINDINGS_SHOWN, REASON_LINES = 20, 40
 
@@ -52,16 +52,12 @@ def _step(step: StepVerdict, verdict: Verdict, width: int, everything: bool) -> 
 
 
 def _figures(state: State, verdict: Verdict) -> Iterator[str]:
-    tests = verdict.tests
-    if not tests.per_test:
-        outcome = "failed" if tests.failed else "passed"
-        yield f"  Tests: {outcome}, by the exit code alone: the command gave no per-test results."
-    elif tests.passed or tests.failed:
-        yield f"  Tests: {tests.passed} passed, {tests.failed} failed, {tests.skipped} skipped."
+    if verdict.tests.passed or verdict.tests.failed:
+        yield f"  {tested(verdict.tests)}."
     if state.total_usage.requests:
-        yield f"  Model: {_usage(state.total_usage)}."
+        yield f"  Model: {spent(state.total_usage)}."
     if (projected := projection(state)) and projected.requests:
-        yield f"  Projected for all groups: {_usage(projected)}."
+        yield f"  Projected for all groups: {spent(projected)}."
     for step, rule in state.rules.items():
         yield harmless(f"  Rule learnt for {step}: {rule.pattern} → {rule.to}")
     seconds, runs = duration(sum(state.seconds.values())), count(state.suite_runs, "run")
@@ -70,12 +66,6 @@ def _figures(state: State, verdict: Verdict) -> Iterator[str]:
         yield "  No test fails, so there is nothing to fix."
     elif verdict.commit == state.base:
         yield "  Nothing is delivered."
-
-
-def _usage(usage: Usage) -> str:
-    cost = f", ${usage.cost:.4f}" if usage.cost else ""
-    tokens = f"{usage.input_tokens:,} tokens in, {usage.output_tokens:,} out"
-    return f"{count(usage.requests, 'request')}, {tokens}{cost}"
 
 
 def _next(run: Run) -> Iterator[tuple[str, str]]:

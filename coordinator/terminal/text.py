@@ -1,14 +1,13 @@
-"""Words and colours for a terminal. Text from a repository or a model never controls it."""
+"""Colours and layout for a terminal."""
 
 import os
-import re
 import sys
 from collections.abc import Iterable, Sequence
 
+from coordinator.words import harmless
 from shippies.plural import count
 from shippies.tree import Finding
 
-CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 COLOURS = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "cyan": 36}
 LOOKS = {
     "done": ("✓", "green"),
@@ -19,10 +18,6 @@ LOOKS = {
     "REVIEW": ("!", "yellow"),
     "ERROR": ("✗", "red"),
 }
-
-
-def harmless(text: str) -> str:
-    return CONTROL.sub("", text)
 
 
 def paint(text: str, colour: str) -> str:

@@ -22,8 +22,8 @@ from coordinator.journal import Run
 from coordinator.journal.events import Approved, Skipped
 from coordinator.project import Project
 from coordinator.report import overview
+from coordinator.report.description import description
 from coordinator.review import decisions
-from coordinator.review.description import description
 from coordinator.review.reading import reading
 from coordinator.review.split import apply_by_owner
 from coordinator.web import feed

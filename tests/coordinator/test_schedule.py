@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from coordinator.changes import Changes
 from coordinator.journal.events import Options, Started
 from coordinator.mechanical import Input, Mechanic
-from coordinator.merge.changes import Changes
 from coordinator.project import Project
 from coordinator.schedule.dag import Dag, Node
 from coordinator.schedule.grouping import handed_out

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from msgspec import Struct
 
-from coordinator.preview import preview
+from coordinator.planning.preview import preview
 from coordinator.project import Project
 from shippies.checkout import working_tree
 from shippies.config import Config

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from coordinator.journal import Run
 from coordinator.journal.state import State
 from coordinator.review.reading import Reading, reading
-from coordinator.terminal.text import harmless
 from coordinator.verdict import Verdict
+from coordinator.words import harmless, tested
 from shippies.errors import Refused
 from shippies.plan.describe import describe
 from shippies.plural import count
@@ -28,22 +28,13 @@ def description(store: Store, run: Run) -> str:
     lines = [
         f"## {title or f'Run {run.id}'}",
         "",
-        f"**{verdict.status}**: {count(len(files), 'file')} changed. {_proof(verdict)}",
+        f"**{verdict.status}**: {count(len(files), 'file')} changed. {tested(verdict.tests)}.",
         "",
         *_table(state, verdict, reading(store, state)),
         *_section("Findings", [_code(str(finding)) for finding in verdict.findings]),
         *_section("Not delivered", [f"{_code(step.id)}: {_code(step.reason)}" for step in left]),
     ]
     return harmless("\n".join(lines))
-
-
-def _proof(verdict: Verdict) -> str:
-    tests = verdict.tests
-    if not tests.per_test:
-        return f"The test command {'failed' if tests.failed else 'passed'}, by its exit code alone."
-    if not tests.passed and not tests.failed:
-        return "No test was run."
-    return f"Tests: {tests.passed:,} passed, {tests.failed:,} failed, {tests.skipped:,} skipped."
 
 
 def _table(state: State, verdict: Verdict, read: Reading) -> Iterator[str]:

@@ -6,7 +6,7 @@ import msgspec
 
 from coordinator.journal import Run
 from coordinator.journal.state import State
-from coordinator.speedups import speedups
+from coordinator.report.speedups import speedups
 from coordinator.verdict import Counts
 from subagents.job import Usage
 

@@ -1,0 +1,1 @@
+"""Before a run: the preview of a plan, and having a model write one."""
