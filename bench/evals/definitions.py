@@ -4,17 +4,6 @@ import ast
 from collections.abc import Sequence
 
 
-def without(text: str, name: Sequence[str]) -> str:
-    """The text less the definition, such as `("TestKeys", "test_typed")`."""
-    *outer, last = name
-    scope = _find(ast.parse(text), outer)
-    if outer and len(scope.body) == 1:
-        return without(text, outer)
-    first, end = _span(_find(scope, [last]))
-    lines = text.splitlines(keepends=True)
-    return "".join(lines[:first]) + "".join(lines[end:]).lstrip("\n")
-
-
 def grafted(text: str, donor: str, name: Sequence[str]) -> str:
     """The text with the donor's definition in place of its own, or at the end of its scope."""
     first, end = _span(_find(ast.parse(donor), name))

@@ -27,7 +27,7 @@ class Terms(msgspec.Struct, frozen=True):
     requests: int = 4
     reply_tokens: int = 1024
     context_tokens: int = 8192
-    temperature: float = 0.4
+    temperature: float | None = 0.4
     tool_calls: bool = False
     """Whether the model can call tools."""
 

@@ -3,6 +3,7 @@
 import shutil
 import sys
 import tempfile
+import zlib
 from functools import cache
 from pathlib import Path
 
@@ -10,7 +11,7 @@ import msgspec
 
 from bench.projects import CACHE, PYTEST_PINS, Project, call, unpack
 
-REQUIREMENTS = PYTEST_PINS
+REQUIREMENTS = f"{PYTEST_PINS} simplejson==4.3.0 tzdata==2025.2 whatever==0.7"
 """What the tests of every scenario may import."""
 
 
@@ -35,10 +36,15 @@ def source(pin: str) -> Path:
     return _made(pin, lambda folder: unpack(project, folder))
 
 
+def quick_tests(pin: str) -> list[str]:
+    files = (file for pattern in releases()[pin].tests for file in source(pin).glob(pattern))
+    return sorted(file.relative_to(source(pin)).as_posix() for file in files)
+
+
 def packages() -> Path:
     """A folder in which `REQUIREMENTS` are installed, for all scenarios to share."""
     install = (sys.executable, "-m", "pip", "install", "--no-deps", *REQUIREMENTS.split())
-    name = f"packages-{sys.implementation.cache_tag}"
+    name = f"packages-{sys.implementation.cache_tag}-{zlib.crc32(REQUIREMENTS.encode()):x}"
     return _made(name, lambda folder: call(folder, *install, "--target", "."))
 
 

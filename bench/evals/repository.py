@@ -3,14 +3,15 @@
 import fnmatch
 import shutil
 import sysconfig
+import tempfile
 import venv
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from bench.evals.definitions import grafted, without
-from bench.evals.releases import packages, releases, source
+from bench.evals.definitions import grafted
+from bench.evals.releases import packages, quick_tests, releases, source
 from bench.evals.scenario import Scenario
-from bench.projects import BASE, IDENTITY, IGNORED, git
+from bench.projects import BASE, IDENTITY, IGNORED, call, git
 
 Files = Mapping[str, str | bool]
 """Text for each path, or False for a file that is deleted."""
@@ -36,9 +37,6 @@ def lay_out(scenario: Scenario, root: Path) -> None:
         for file in root.rglob("*.py"):
             if is_test(path := file.relative_to(root).as_posix()) and path not in scenario.suite:
                 file.unlink()
-    for test in scenario.withheld:
-        path, *name = test.split("::")
-        write(root, {path: without((root / path).read_text(), name)})
     if fault := scenario.fault:
         lines = (root / fault.file).read_text().split("\n")
         lines[fault.line - 1] = lines[fault.line - 1].replace(fault.find, fault.replace, 1)
@@ -68,10 +66,11 @@ def hidden_tests(scenario: Scenario) -> dict[str, str]:
     """Every test file that decides, whole, to be written over whatever the tool left."""
     found = {path: text for path, text in scenario.files.items() if is_test(path)}
     if pin := scenario.release:
-        files = [file for pattern in releases()[pin].tests for file in source(pin).glob(pattern)]
-        found |= {file.relative_to(source(pin)).as_posix(): file.read_text() for file in files}
+        found |= {path: (source(pin) / path).read_text() for path in quick_tests(pin)}
     if scenario.upstream:
         found |= _from_upstream(scenario, scenario.upstream.tests)
+    if scenario.probes:
+        found["test_probes.py"] = _probe_test(scenario)
     return found | scenario.hidden
 
 
@@ -93,6 +92,16 @@ def write(root: Path, files: Files) -> None:
 
 def is_test(path: str) -> bool:
     return any(fnmatch.fnmatch(Path(path).name, name) for name in ("test_*.py", "*_test.py"))
+
+
+def _probe_test(scenario: Scenario) -> str:
+    script = f"{Path(__file__).with_name('probing.py').read_text()}\nPROBES = {scenario.probes!r}\n"
+    with tempfile.TemporaryDirectory() as scratch:
+        lay_out(scenario, root := Path(scratch))
+        write(root, reference(scenario))
+        add_environment(scenario, root)
+        expected = call(root, ".venv/bin/python", "-c", f"{script}print(outcomes(PROBES))")
+    return f"{script}\n\ndef test_probes():\n    assert outcomes(PROBES) == {expected}\n"
 
 
 def _from_upstream(scenario: Scenario, names: Sequence[str]) -> dict[str, str]:

@@ -50,8 +50,6 @@ class Scenario(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_def
     """`name==version`, as pinned in `releases.toml`."""
     suite: tuple[str, ...] = ()
     """The release's test files that the tool gets. The others are hidden."""
-    withheld: tuple[str, ...] = ()
-    """Tests of those files that are hidden too."""
     fault: Fault | None = None
     upstream: Upstream | None = None
 
@@ -59,6 +57,8 @@ class Scenario(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_def
     """Files of our own, which are the whole repository where there is no release."""
     hidden: dict[str, str] = {}
     """Test files of our own that the tool never sees."""
+    probes: str = ""
+    """Python code, hidden too. Each bare expression must give what it gives with the reference."""
     reference: dict[str, str | bool] = {}
     """Files as the reference change leaves them; `false` for one that it deletes."""
     answer: str = ""

@@ -1,0 +1,79 @@
+"""A scenario through our installed command. What `apply --accept-review` delivers is judged."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import msgspec
+
+from bench.evals.proxy import REPLY_SECONDS
+from bench.evals.records import Status, Terms
+from bench.evals.trial import KEY, Trial
+from bench.projects import git
+from bench.timing import OURS
+
+
+def build() -> str:
+    return git(Path(__file__).parent, "describe", "--always", "--dirty")
+
+
+def work(trial: Trial, *options: str) -> Status:
+    if trial.scenario.mode == "scaffold":
+        shutil.rmtree(trial.root)
+        trial.root.mkdir()
+    with (
+        (trial.folder / "output.txt").open("w") as output,
+        (trial.folder / "errors.txt").open("w") as errors,
+    ):
+        how = {"cwd": trial.root, "env": _variables(trial), "stdin": subprocess.DEVNULL}
+        command = [OURS, *_arguments(trial), *options]
+        code = subprocess.run(command, stdout=output, stderr=errors, **how).returncode
+        if trial.scenario.mode != "explain":
+            subprocess.run([OURS, "apply", "--accept-review"], stdout=errors, stderr=errors, **how)
+    return {0: "SUCCESS", 1: "REVIEW"}.get(code, "ERROR")
+
+
+def _arguments(trial: Trial) -> list:
+    scenario, report = trial.scenario, ("--report", trial.folder / "report.json")
+    tests = ("--tests", scenario.tests)
+    match scenario.mode:
+        case "fix":
+            return ["fix", *tests, *report]
+        case "feature":
+            return ["feature", scenario.instruction, *tests, *report]
+        case "scaffold":
+            return ["scaffold", scenario.instruction, trial.root, *report]
+        case "optimize":
+            return ["optimize", "--benchmark", scenario.benchmark, *tests, *report]
+        case "explain":
+            return ["explain", scenario.instruction]
+        case "plan":
+            plan = trial.folder / "plan.yaml"
+            plan.write_text(f"tests: {scenario.tests}\n{scenario.plan}")
+            return ["run", plan, *report]
+
+
+def _variables(trial: Trial) -> dict[str, str]:
+    """A state and a configuration of its own, so that no run learns from another."""
+    config = trial.folder / "config/shippies/config.toml"
+    config.parent.mkdir(parents=True)
+    if trial.address:
+        config.write_bytes(msgspec.toml.encode({"models": {"fast": _model(trial.terms)}}))
+    usual = {k: v for k, v in os.environ.items() if not k.startswith(("SHIPPIES_", "OPENAI_"))}
+    return usual | {
+        "SHIPPIES_HOME": str(trial.folder / "home"),
+        "XDG_CONFIG_HOME": str(trial.folder / "config"),
+        "OPENAI_BASE_URL": trial.url,
+        "OPENAI_API_KEY": KEY,
+    }
+
+
+def _model(terms: Terms) -> dict:
+    return {
+        "name": terms.model,
+        "protocol": "tools" if terms.tool_calls else "blocks",
+        "context_window": terms.context_tokens,
+        "max_output_tokens": terms.reply_tokens,
+        "timeout": REPLY_SECONDS,
+    }
