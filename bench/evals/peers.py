@@ -19,7 +19,7 @@ from bench.evals.trial import KEY, Trial
 from bench.projects import git
 from bench.timing import peer
 
-BRIEF_OUTPUT = "--tb=short --maxfail=2 --disable-warnings -rN"
+BRIEF_OUTPUT = "--tb=short --exitfirst --disable-warnings -rN"
 """So that the failures fit a small context."""
 OFFLINE = {
     "LITELLM_LOCAL_MODEL_COST_MAP": "True",

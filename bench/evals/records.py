@@ -25,7 +25,7 @@ class Terms(msgspec.Struct, frozen=True):
 
     model: str = ""
     requests: int = 4
-    reply_tokens: int = 1024
+    reply_tokens: int = 1200
     context_tokens: int = 8192
     temperature: float | None = 0.4
     tool_calls: bool = False

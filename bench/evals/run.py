@@ -102,8 +102,9 @@ def main(arguments: list[str] | None = None) -> None:
         sys.exit(f"No scenario of the part `{options.part}` matches {' '.join(options.patterns)}.")
     options.results.parent.mkdir(parents=True, exist_ok=True)
     options.results.touch()
-    made = {(r.repeat, r.scenario, r.tool, r.terms) for r in records.read(options.results)}
-    for repeat, scenario, tool in product(range(1, options.repeats + 1), scenarios, options.tools):
+    # Repeats come together, so that a server finds their prompt in its cache.
+    for scenario, tool, repeat in product(scenarios, options.tools, range(1, options.repeats + 1)):
+        made = {(r.repeat, r.scenario, r.tool, r.terms) for r in records.read(options.results)}
         if (repeat, scenario.name, tool, terms) not in made:
             record = run_once(scenario, tool, repeat, terms, options)
             records.append(options.results, record)
