@@ -11,8 +11,10 @@ from coordinator.parts import Part
 from coordinator.project import Project
 from shippies.checkout import ignored_files, in_other_repository
 from shippies.errors import Absent, Rejected
-from shippies.plan.types import Command, Create, Delete, Edit, Mechanical, Plan, Rename, Rewrite
+from shippies.plan import types as t
+from shippies.plan.types import Mechanical, Plan
 from shippies.scope import directory
+from shippies.steps import files
 from shippies.tree import Change, Edits, Tree
 
 
@@ -54,7 +56,7 @@ class Mechanic:
         edits = start.tree.real(edits)
         self._require_room([path for path in edits if path not in start.tree])
         # These two check their own syntax, and a second parse is slow.
-        vouched = isinstance(step, Rewrite | Rename) and not self.plan.format
+        vouched = isinstance(step, t.Rewrite | t.Rename) and not self.plan.format
         if not vouched and (fault := broken(start.tree, edits)):
             raise Rejected(fault)
         return replace(change, edits=edits)
@@ -69,29 +71,28 @@ class Mechanic:
     async def _unformatted(
         self, step: Mechanical, start: Input, guess: bool, only: Sequence[str] | None
     ) -> Change:
-        if isinstance(step, Rewrite):
-            from shippies.rewrite import rewrite
+        """What is slow to import is imported only for a plan that has such a step."""
+        tree, project = start.tree, self.project
+        match step:
+            case t.Edit():
+                return files.edit(step, tree)
+            case t.Create():
+                return files.create(step, tree)
+            case t.Delete():
+                return files.delete(step, tree)
+            case t.Command():
+                from shippies.steps.command import moves_in
 
-            return await anyio.to_thread.run_sync(rewrite, step, start.tree, only)
-        if isinstance(step, Edit | Create | Delete):
-            from shippies.steps import files
+                edits = await self._shell(step.run, start)
+                return Change(edits, moves=moves_in(edits, tree))
+            case t.Rewrite():
+                from shippies.rewrite import rewrite
 
-            if isinstance(step, Edit):
-                return files.edit(step, start.tree)
-            return (
-                files.create(step, start.tree)
-                if isinstance(step, Create)
-                else files.delete(step, start.tree)
-            )
-        if isinstance(step, Command):
-            from shippies.steps.command import moves_in
+                return await anyio.to_thread.run_sync(rewrite, step, tree, only)
+            case t.Rename() | t.Move() | t.Signature():
+                from lsp.refactor import refactor
 
-            edits = await self._shell(step.run, start)
-            return Change(edits, moves=moves_in(edits, start.tree))
-
-        from lsp.refactor import refactor
-
-        return await refactor(step, start.tree, self.project.root, self.project.config, guess=guess)
+                return await refactor(step, tree, project.root, project.config, guess=guess)
 
     async def _shell(self, command: str, start: Input, to_format: Edits | None = None) -> Edits:
         from shippies.sandbox import Access
@@ -118,7 +119,7 @@ class Mechanic:
         """
         store = self.project.store
         start = Input(store.tree(parent), lambda: parent, untrusted)
-        partly = isinstance(step, Rewrite) and any(part.commit for part in earlier)
+        partly = isinstance(step, t.Rewrite) and any(part.commit for part in earlier)
         only = sorted(path for path in dirty if path in start.tree) if partly else None
         try:
             change = await self.change(step, start, guess=guess, only=only)
@@ -134,21 +135,21 @@ class Mechanic:
 
 def split(step: Mechanical, change: Change, parent: str = "", commit: str = "") -> list[Part]:
     """A part for each directory of a rewrite. Any other step stands or falls as one."""
-    name_of = directory if isinstance(step, Rewrite) else lambda _: ""
-    files, findings = defaultdict(list), defaultdict(list)
+    name_of = directory if isinstance(step, t.Rewrite) else lambda _: ""
+    paths, findings = defaultdict(list), defaultdict(list)
     for path in sorted(change.edits):
-        files[name_of(path)].append(path)
+        paths[name_of(path)].append(path)
     for finding in change.findings:
         findings[name_of(finding.file or ".")].append(finding)
     part = partial(Part, step.id, parent=parent, commit=commit, can_guess=change.can_guess)
     return [
         part(
             name,
-            "done" if files[name] else "idle",
-            files=tuple(files[name]),
+            "done" if paths[name] else "idle",
+            files=tuple(paths[name]),
             findings=tuple(findings[name]),
             moves=dict(change.moves),
             renames=dict(change.renames),
         )
-        for name in sorted({*files, *findings}) or [""]
+        for name in sorted({*paths, *findings}) or [""]
     ]

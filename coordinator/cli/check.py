@@ -55,7 +55,7 @@ def _render(preview: Preview) -> str:
             names = [group.name for group in step.groups if group.name]
             listed = ", ".join(names[:GROUPS_SHOWN]) + ", …" * (len(names) > GROUPS_SHOWN)
             where = f" in {count(len(names), 'group')}: {listed}" if names else ""
-            verb = "hands out" if step.type == "task" else "changes"
+            verb = "hands out" if step.type in ("task", "optimize") else "changes"
             lines += indented(f"{verb} {count(files, 'file')}{where}", 4)
         if step.reason:
             lines += indented(

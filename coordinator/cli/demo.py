@@ -50,6 +50,7 @@ def _set_up(root: Path) -> None:
     import venv
     from importlib.metadata import distribution
 
+    from coordinator.modes.scaffold import first_commit
     from shippies.git import Git
 
     if root.exists():
@@ -61,15 +62,5 @@ def _set_up(root: Path) -> None:
     venv.create(root / ".venv", symlinks=True)
     [packages] = root.glob(".venv/lib/python*/site-packages")
     (packages / "pytest.pth").write_text(f"{distribution('pytest').locate_file('')}\n")
-    git = Git(root).without_config()
-    git("init", "--quiet", "--initial-branch", "main")
-    git("add", "--all")
-    git(
-        "-c",
-        "user.name=Shippies",
-        "-c",
-        "user.email=shippies@localhost",
-        "commit",
-        "-m",
-        "Open the shop",
-    )
+    Git(root).without_config()("init", "--quiet", "--initial-branch=main")
+    first_commit(root, "Open the shop")

@@ -69,9 +69,7 @@ def scaffold(spec: Spec, folder: Folder, *, editor: EditorOptions, given: RunOpt
 
     text, root = new.read_spec(spec), Path(os.path.realpath(folder))
     plan = editor.plan("scaffold", tasks(new.wish(text, root)))
-    plan = structs.replace(plan, tests=structs.replace(plan.tests, setup=new.SETUP))
-    # Packages on it would stand in for dependencies that are not declared.
-    os.environ.pop("PYTHONPATH", None)
+    plan = structs.replace(plan, tests=new.isolated(plan.tests))
     with new.new_repository(root):
         check_writable(given.report)
         require_means(Project(root, not given.no_sandbox), plan, given.stored())

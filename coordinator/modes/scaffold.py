@@ -15,6 +15,8 @@ from string import Template
 
 from shippies.errors import Refused
 from shippies.git import Git
+from shippies.plan.types import Tests
+from shippies.suite.commands import DEFAULT
 
 SEED = Path(__file__).with_name("seed")
 LONGEST_SPEC = 100_000
@@ -71,6 +73,12 @@ def package_name(folder: Path) -> str:
     return name if name.isidentifier() and not taken else f"app_{name}".rstrip("_")
 
 
+def isolated(tests: Tests) -> Tests:
+    """Packages on the user's PYTHONPATH would stand in for dependencies that are not declared."""
+    commands = tuple(f"export PYTHONPATH=; {command}" for command in tests.command or [DEFAULT])
+    return Tests(command=commands, setup=SETUP)
+
+
 def wish(spec: str, folder: Path) -> str:
     return WISH.format(spec=spec, name=package_name(folder))
 
@@ -110,7 +118,11 @@ def seed(folder: Path, spec: str) -> None:
         venv.create(folder / ".venv", symlinks=True, with_pip=True)
     except subprocess.CalledProcessError:
         raise Refused("This Python cannot make environments. Install python3-venv.") from None
+    first_commit(folder, "Start the project")
+
+
+def first_commit(folder: Path, message: str) -> None:
     git = Git(folder).without_config()
-    git("add", "--", *files)
+    git("add", "--all")
     author = ("-c", "user.name=Shippies", "-c", "user.email=shippies@localhost")
-    git(*author, "commit", "--quiet", "--message=Start the project")
+    git(*author, "commit", "--quiet", "--message", message)

@@ -1,8 +1,11 @@
 import shlex
 
 import pytest
+from msgspec.structs import replace
 
-from coordinator.modes.scaffold import package_name, read_spec
+from coordinator.modes.scaffold import isolated, package_name, read_spec
+from coordinator.project import Project
+from shippies.plan import types
 from tests.coordinator.conftest import Checkout
 from tests.coordinator.modes.auth_service import CODE, PYPROJECT, TESTS
 
@@ -30,6 +33,19 @@ def test_the_service_is_installed_and_fails_until_every_dependency_is_declared(t
     assert "pyjwt" in project.read("pyproject.toml")
     assert SPEC in project.read("README.md")
     assert project.sh("git log --format=%s") == "Start the project"
+
+
+def test_a_resumed_run_sees_no_package_on_the_users_pythonpath(tmp_path, checkout, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "mine"))
+    test = (
+        "import sys\n\ndef test_it():\n    assert not any(p.endswith('mine') for p in sys.path)\n"
+    )
+    repo = checkout({"tests/test_it.py": test})
+    project, tests = Project(repo.root), replace(isolated(types.Tests()), setup="")
+    plan = types.Plan(tests=tests, steps=(types.Create(id="new", file="new.py", content=""),))
+    project.journal.create(plan, project.store.snapshot())
+
+    assert repo("resume").returncode == 0
 
 
 def test_nothing_is_overwritten(tmp_path):
