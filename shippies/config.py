@@ -22,6 +22,7 @@ Dollars = Annotated[float, Meta(ge=0, le=1e9)]
 
 ENDPOINT = ("base_url", "api_key_env")
 SPENDING = ("max_tokens", "max_cost")
+PRICES = ("input_price", "cached_price", "output_price")
 
 
 class Model(Strict, frozen=True):
@@ -155,9 +156,17 @@ def _limits(own: Table, shared: Table) -> Table:
 
 
 def _tiers(own: Table, shared: Table) -> Table:
-    fast, reasoning = (own.get(tier, {}) | shared.get(tier, {}) for tier in get_args(Tier))
+    fast, reasoning = (_tier(own.get(tier, {}), shared.get(tier, {})) for tier in get_args(Tier))
     fast, reasoning = _filled(fast, reasoning), _filled(reasoning, fast)
     return {"fast": fast, "reasoning": reasoning} if fast.get("name") else {}
+
+
+def _tier(own: Table, shared: Table) -> Table:
+    """A low price, or a dear model at a cheap one's price, would get round the cap on cost."""
+    if "name" in own and shared.get("name", own["name"]) != own["name"]:
+        own = {key: value for key, value in own.items() if key not in PRICES}
+    higher = {key: max(own[key], shared[key]) for key in PRICES if key in own and key in shared}
+    return own | shared | higher
 
 
 def _filled(tier: Table, other: Table) -> Table:

@@ -57,6 +57,12 @@ def test_prices_do_not_pass_to_a_model_named_by_the_environment(load):
     assert load(shared="[models.fast]\ninput_price = 1").models["reasoning"].input_price == 1
 
 
+def test_a_repository_cannot_get_round_the_cap_on_cost_with_prices(load):
+    own = '[models.fast]\nname = "cheap"\noutput_price = 2'
+    assert load(own, "[models.fast]\noutput_price = 0").models["fast"].output_price == 2
+    assert load(own, '[models.fast]\nname = "dear"').models["fast"].output_price is None
+
+
 def test_a_repository_can_only_tighten_what_the_user_set(load):
     config = load(
         'private = ["a"]\n[limits]\nmax_cost = 5\nmax_tokens = 900',
