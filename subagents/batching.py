@@ -1,8 +1,8 @@
 """Calls that come at about the same time, answered by one piece of work."""
 
-from collections.abc import Awaitable, Callable, Hashable, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Hashable, Sequence
 from dataclasses import dataclass, field
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import anyio
 
@@ -58,17 +58,12 @@ class Batcher(Generic[Item, Answer]):
             batch.over.set()
 
 
-async def both(one: Awaitable[Item], other: Awaitable[Answer]) -> tuple[Item, Answer]:
+async def both(
+    one: Coroutine[Any, Any, Item], other: Coroutine[Any, Any, Answer]
+) -> tuple[Item, Answer]:
     """Await two things at once. A failure of either is raised as itself, not in a group."""
-    answers: list[Answer] = []
-
-    async def keep() -> None:
-        answers.append(await other)
-
     try:
-        async with anyio.create_task_group() as tasks:
-            tasks.start_soon(keep)
-            item = await one
+        item, answer = await anyio.gather(one, other)
     except ExceptionGroup as failures:
         raise first(failures) from None
-    return item, answers[0]
+    return item, answer

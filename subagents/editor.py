@@ -9,7 +9,7 @@ from shippies.secrets import Secrets
 from shippies.store import Store
 from shippies.tree import Edits
 from subagents.agent.blocks import Blocks, says_no_change
-from subagents.agent.desk import Check, Desk, GaveUp, Objection
+from subagents.agent.desk import Check, Desk
 from subagents.agent.loop import Agent, Role, Stuck
 from subagents.agent.reading import LoadSkill, Lookup, Outline, Read, Search
 from subagents.agent.samples import Samples
@@ -20,8 +20,6 @@ from subagents.model import Call, Message, Models, NoTools, Reply
 from subagents.reader import Brief, sites_in, texts_of
 from subagents.skills import skills_of
 from subagents.soul import prompt
-
-__all__ = ["Bench", "GaveUp", "Objection", "edit"]
 
 TOOLS = (Edit, Rewrite, Create, Read, Search, Outline, Lookup, RunTests, LoadSkill, GiveUp)
 CODE_OR_CALL = re.compile(r"```|<tool_call|<function|\"name\"\s*:")
@@ -45,7 +43,7 @@ async def edit(job: Job, brief: Brief, call: Call, models: Models, bench: Bench)
 
     tree, step = bench.store.tree(job.commit), job.step
     desk = Desk(tree, bench.store.root, bench.config, job.files, step.language, bench.check)
-    if await models.protocol(call.tier) == "tools":
+    if models.protocol(call.tier) == "tools":
         try:
             return await _Editor(job, brief, desk, call, models).work(report)
         except NoTools as reason:
@@ -69,7 +67,7 @@ class _Editor:
         role = Role(f"{prompt('editor', 'boundaries')}\n\nSkills:{catalog}", TOOLS)
         agent = Agent(role, self.desk, self._opening, self.call, self.models, report)
         try:
-            await agent.work(self._is_finished, self._objection)
+            await agent.work(self._objection, self._is_finished)
         except Stuck as reason:
             if not self.desk.best_edits:
                 raise
@@ -101,7 +99,7 @@ class _Editor:
         idle = not self.desk.changes and not reply.tool_calls
         if idle and (sites or not says_no_change(reply.text)):
             wrote_code = bool(CODE_OR_CALL.search(reply.text))
-            if self.models.may_fall_back(self.call.tier, for_good=wrote_code):
+            if self.models.may_fall_back(self.call.tier, remember=wrote_code):
                 raise NoTools(f"The model answered in text:\n{reply.text}")
             if not sites:
                 return "Text changes nothing. Call a tool, or reply NO CHANGE."

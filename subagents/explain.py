@@ -14,10 +14,9 @@ from subagents.agent.loop import Agent, Role, Stuck
 from subagents.agent.reading import PAGE, Lookup, Outline, Search
 from subagents.agent.tool import Tool
 from subagents.excerpts import clipped
-from subagents.explain_context import numbered, passages
-from subagents.model import Call, Message, Models, NoTools, Reply
+from subagents.model import Call, Message, Models, Reply
+from subagents.orientation import numbered, overview, passages
 from subagents.outline import lines_of
-from subagents.planner import overview
 from subagents.soul import prompt
 
 CALL = Call("explain", 1, "reasoning")
@@ -114,12 +113,6 @@ class Explainer:
         return self._answer, self._problems()
 
     async def _work(self) -> None:
-        if await self.models.protocol(CALL.tier) == "tools":
-            with suppress(NoTools):
-                return await self._as(Role(prompt("explain"), TOOLS))
-        return await self._as(Role(prompt("explain"), ()))
-
-    async def _as(self, role: Role) -> None:
         tree, asked = self.desk.tree, [exchange.question for exchange in self.earlier[-1:]]
         topic = "" if self.question == GUIDE else " ".join([self.question, *asked])
         layout, shown = overview("", tree), passages(topic, tree)
@@ -134,8 +127,10 @@ class Explainer:
             parts.append(f"{FORM}\n\nQuestion: {self.question}")
             return {"role": "user", "content": "\n\n".join(filter(None, parts))}
 
-        agent = Agent(role, self.desk, opening, CALL, self.models, self.report)
-        await agent.work(lambda: False, self._objection)
+        role = Role(prompt("explain"), TOOLS)
+        await Agent(role, self.desk, opening, CALL, self.models, self.report).answer(
+            self._objection
+        )
 
     def _problems(self) -> list[str]:
         return problems(citations(self._answer, self.desk)) + ["it was cut off."] * self._cut_off

@@ -21,8 +21,9 @@ from shippies.sandbox import Access
 from shippies.source import text_of
 from shippies.steps.command import formatted
 from shippies.tree import Edits, Finding
+from subagents.agent.desk import GaveUp, Objection
 from subagents.crew import Crew, open_crew
-from subagents.editor import Bench, GaveUp, Objection, edit
+from subagents.editor import Bench, edit
 from subagents.evidence import followed
 from subagents.job import Acted, GroupResult, Job
 from subagents.memory import remember

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Awaitable, Callable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 
 from shippies.errors import Refused
@@ -16,16 +15,14 @@ from subagents.agent.reading import Lookup, Outline, Read, Search
 from subagents.agent.splice import fenced_blocks
 from subagents.agent.writing import GiveUp
 from subagents.excerpts import clipped
-from subagents.model import Call, Message, Models, NoTools, Reply
-from subagents.reader import guidance, texts_of
+from subagents.model import Call, Message, Models, Reply
+from subagents.orientation import overview
 from subagents.skills import skills_of
 from subagents.soul import prompt
 
 CALL = Call("plan", 1, "reasoning")
 TOOLS = (Search, Read, Outline, Lookup, GiveUp)
-CODE_WORD = re.compile(r"`([^`\n]+)`|(\w+(?:[._]\w+)+|\w*[a-z][A-Z]\w*)")
 QUOTED = re.compile(r"`([^`]+)`|\"([^\"]+)\"")
-MOST_FILES, MOST_MENTIONS = 150, 8
 
 
 @dataclass
@@ -45,15 +42,11 @@ class Planner:
         def opening(size: int) -> Message:
             return {"role": "user", "content": f"{clipped(known, size)}\n\nGoal: {self.goal}"}
 
-        async def work(role: Role) -> str:
-            agent = Agent(role, self.desk, opening, CALL, self.models, self.report)
-            await agent.work(lambda: False, self._objection)
-            return self._text
-
-        if await self.models.protocol(CALL.tier) == "tools":
-            with suppress(NoTools):
-                return await work(Role(prompt("planner"), TOOLS))
-        return await work(Role(prompt("planner"), ()))
+        role = Role(prompt("planner"), TOOLS)
+        await Agent(role, self.desk, opening, CALL, self.models, self.report).answer(
+            self._objection
+        )
+        return self._text
 
     async def _objection(self, reply: Reply) -> str | None:
         self._text = (fenced_blocks(reply.text) or [reply.text])[-1].rstrip() + "\n"
@@ -91,26 +84,3 @@ def overreach(plan: Plan, goal: str, tree: Tree) -> Iterator[str]:
             yield f"a plan may hold no shell command that the goal does not quote: {command}"
     if plan.tests != Tests(command=plan.tests.command):
         yield "a plan may not say how the tests are run."
-
-
-def overview(goal: str, tree: Tree) -> str:
-    """The layout, and where the goal's names occur: all that a model with no tools will know."""
-    paths = tree.paths
-    depth = next((n for n in range(1, 9) if len(_cut(paths, n + 1)) > MOST_FILES), 9)
-    parts = [guidance(tree, ["."]), "Files:\n" + "\n".join(_cut(paths, depth)[:MOST_FILES])]
-    words = dict.fromkeys("".join(found) for found in CODE_WORD.findall(goal))
-    texts = texts_of(tree, paths) if words else {}
-    for word in list(words)[:MOST_MENTIONS]:
-        holding = [path for path, text in texts.items() if word in text]
-        lines = [
-            f"{path}: {line.strip()[:120]}"
-            for path in holding[:MOST_MENTIONS]
-            for line in [line for line in texts[path].split("\n") if word in line][:2]
-        ]
-        parts += ["\n".join([f"{word} is in {len(holding)} files:", *lines])] if holding else []
-    return "\n\n".join(filter(None, parts))
-
-
-def _cut(paths: list[str], depth: int) -> list[str]:
-    """Each path, or the folder that holds it at `depth`."""
-    return list(dict.fromkeys("".join(re.findall(r"[^/]+/?", path)[:depth]) for path in paths))

@@ -1,6 +1,5 @@
 """The reader: plain code that gathers what an editor needs, so that one request can be enough."""
 
-import posixpath
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -11,13 +10,14 @@ from shippies.config import Config
 from shippies.errors import Rejected
 from shippies.guards.outcomes import Outcomes
 from shippies.rewrite import find_sites
-from shippies.scope import directory, lineage, matcher
+from shippies.scope import matcher
 from shippies.secrets import Secrets
 from shippies.source import Source
 from shippies.store import Store
 from shippies.tree import LINK, Tree
 from subagents.evidence import Focus, evidence, named_places
 from subagents.excerpts import Excerpt, around_sites, clipped
+from subagents.guidance import guidance
 from subagents.job import Job
 from subagents.memory import recall
 from subagents.outline import lines_of, outline
@@ -25,7 +25,6 @@ from subagents.skills import named, skills_of
 from subagents.soul import prompt
 
 CODE_SHOWN = 24_000
-LONGEST_GUIDANCE = 32 * 1024
 LONGEST_REJECTION = 4000
 LONGEST_OUTLINE = 3000
 MOST_LISTED = 60
@@ -158,34 +157,6 @@ def sites_in(
     return found
 
 
-def guidance(tree: Tree, files: Sequence[str]) -> str:
-    """The AGENTS.md files over `files`, from the root down: the nearest has the last word."""
-    folders = {folder for path in files for folder in lineage(directory(path))}
-    paths = []
-    for folder in sorted(folders, key=lambda folder: (folder != ".", folder.split("/"))):
-        names = (posixpath.normpath(f"{folder}/AGENTS{end}") for end in (".override.md", ".md"))
-        paths += [name for name in names if name in tree][:1]
-    targets = {path: _followed(tree, path) for path in paths}
-    texts = texts_of(tree, [target for target in targets.values() if target in tree])
-    parts: list[str] = []
-    room = LONGEST_GUIDANCE
-    for path in reversed(paths):
-        if text := texts.get(targets[path], "").strip()[:room]:
-            parts.insert(
-                0, f"{path} says (a nearer AGENTS.md prevails, the task over all):\n{text}"
-            )
-            room -= len(text)
-    return "\n\n".join(parts)
-
-
-def _followed(tree: Tree, path: str) -> str:
-    # AGENTS.md is often a link to another agent's file.
-    if tree.mode(path) != LINK:
-        return path
-    target = tree.read(path).decode(errors="replace")
-    return posixpath.normpath(posixpath.join(directory(path), target))
-
-
 def _shown(
     texts: Mapping[str, str], sites: Mapping[str, list[range]], focus: Focus
 ) -> Iterator[Excerpt | str]:
@@ -199,9 +170,8 @@ def _shown(
         return
     # Short files first: each one that is shown whole saves a request.
     room = CODE_SHOWN
-    for path in sorted(texts.keys() - first, key=lambda path: (len(texts[path]), path))[
-        :MOST_LISTED
-    ]:
+    others = sorted(texts.keys() - first, key=lambda path: (len(texts[path]), path))
+    for path in others[:MOST_LISTED]:
         lines = lines_of(texts[path])
         if len(texts[path]) <= room * 3 // 4:
             room -= len(texts[path])

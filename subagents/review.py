@@ -2,8 +2,6 @@
 
 import re
 
-from msgspec.structs import replace
-
 from shippies.errors import Rejected
 from shippies.tree import Finding
 from subagents.excerpts import fenced
@@ -24,7 +22,7 @@ async def review(job: Job, diff: str, call: Call, models: Models) -> list[Findin
         {"role": "user", "content": request},
     ]
     try:
-        reply = await models.ask(replace(call, tier="fast"), messages, cap=1024)
+        reply = await models.ask(call, messages, cap=1024)
     except Rejected as error:
         return [Finding(KIND, f"the diff of {job.group} was not reviewed: {error}")]
     found = [

@@ -4,11 +4,10 @@ A group is only ever rejected by a run of its own change alone, on the tests tha
 """
 
 import os
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
-import anyio
 from anyio import to_thread
 from msgspec.structs import replace
 
@@ -19,6 +18,7 @@ from shippies.store import Store
 from shippies.suite import Suite
 from shippies.tree import Edits
 from subagents.batching import Batcher, both
+from subagents.once import Once
 
 LISTED_WHOLE = 100
 PATIENCE = 60.0
@@ -52,8 +52,7 @@ class Trials:
         self._suite, self._store = suite, store
         self._patience = PATIENCE
         self._batcher: Batcher[Trial, Tried] = Batcher(self._settle, at_once=1)
-        self._known: dict[tuple[str, Selection, bool], Results] = {}
-        self._locks: dict[tuple[str, Selection, bool], anyio.Lock] = defaultdict(anyio.Lock)
+        self._once = Once()
 
     async def run(self, trial: Trial, *, adds_tests: bool = False) -> Tried:
         # One group's new tests must not prop up the run that another makes without its own.
@@ -62,12 +61,8 @@ class Trials:
     async def baseline(self, commit: str, tests: Selection, *, collect: bool = False) -> Results:
         """Confined like the changes that it is compared with, so that it too lacks the network."""
         tests = tests if self._suite.selects else None
-        key = (commit, tests, collect)
-        async with self._locks[key]:
-            if key not in self._known:
-                run = self._suite.run(commit, untrusted=True, only=tests, collect=collect)
-                self._known[key] = await run
-        return self._known[key]
+        run = partial(self._suite.run, commit, untrusted=True, only=tests, collect=collect)
+        return await self._once((commit, tests, collect), run)
 
     async def _settle(self, trials: Sequence[Trial]) -> list[Tried]:
         paths = [path for trial in trials for path in trial.edits]
@@ -91,8 +86,7 @@ class Trials:
         tests = _union([trial.tests for trial in trials])
         commit = await to_thread.run_sync(self._store.commit, parent, edits)
         now, listed = await both(
-            self._unless_hung(parent, commit, tests),
-            self._listed(parent, tests),
+            self._unless_hung(parent, commit, tests), self._listed(parent, tests)
         )
         # Where each run is a whole one, groups wait their turn, so that more of them share it.
         self._batcher.turns.total_tokens = (os.cpu_count() or 1) if self._suite.selects else 1

@@ -84,6 +84,8 @@ class ModelServer(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.script, self.delay = script, delay
         self.requests = []
+        self.pages = {}
+        """What a GET of each path gives."""
         self.most_at_once = 0
         self._under_way = 0
         self._lock = threading.Lock()
@@ -132,10 +134,16 @@ class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
+    def do_GET(self):
+        page = self.server.pages.get(self.path)
+        self._send(Raw(200, page) if page else error(404, "Not found"))
+
     def do_POST(self):
         data = self.rfile.read(int(self.headers["Content-Length"]))
         headers = {name.lower(): value for name, value in self.headers.items()}
-        raw = self.server.answer(Request(self.path, headers, json.loads(data), len(data)))
+        self._send(self.server.answer(Request(self.path, headers, json.loads(data), len(data))))
+
+    def _send(self, raw):
         body = raw.body if isinstance(raw.body, bytes) else json.dumps(raw.body).encode()
         self.send_response(raw.status)
         usual = {"Content-Type": "application/json", "Content-Length": len(body)}

@@ -2,17 +2,21 @@
 
 from collections import Counter
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 
 from shippies.errors import Rejected
 from subagents.agent.context import shrunk
 from subagents.agent.desk import Desk, GaveUp
 from subagents.agent.tool import Tool, parsed, schema_of
-from subagents.model import Call, Message, Models, Overflow, Reply, ToolCall
+from subagents.model import Call, Message, Models, NoTools, Overflow, Reply, ToolCall
 from subagents.model.types import BYTES_A_TOKEN, as_json, tokens_in
 
 PATIENCE = 3
 """How often an agent may draw the same result, or be objected to, before it counts as stuck."""
+
+Objector = Callable[[Reply], Awaitable[str | None]]
+"""What is wrong with a reply that would end the work."""
 
 
 @dataclass(frozen=True)
@@ -39,9 +43,7 @@ class Agent:
     _results: Counter[str] = field(default_factory=Counter)
 
     async def work(
-        self,
-        is_finished: Callable[[], bool],
-        objection: Callable[[Reply], Awaitable[str | None]],
+        self, objection: Objector, is_finished: Callable[[], bool] = lambda: False
     ) -> None:
         """Go on until the agent stops calling tools, or `is_finished`, and draws no objection."""
         objections = 0
@@ -61,6 +63,13 @@ class Agent:
                 _tell(turn, reason)
             self.desk.done = False
         raise Stuck(f"the work was not finished in {self.desk.config.limits.turns} requests.")
+
+    async def answer(self, objection: Objector) -> None:
+        """Work towards a reply in text, from the opening alone if the model has no tools."""
+        if self.models.protocol(self.call.tier) == "tools":
+            with suppress(NoTools):
+                return await self.work(objection)
+        return await replace(self, role=Role(self.role.prompt, ())).work(objection)
 
     async def _ask(self) -> Reply:
         tools = [schema_of(tool) for tool in self.role.tools]

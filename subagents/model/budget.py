@@ -2,15 +2,12 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from functools import reduce
-from operator import add
 
 import anyio
 
 from shippies.config import Limits, Model
 from subagents.job import Usage
-from subagents.model.types import OverBudget
-from subagents.model.wire import Counts
+from subagents.model.types import Counts, OverBudget
 
 SMALLEST_CAP = 128
 """No useful reply is shorter, so a request that leaves less room is not worth paying for."""
@@ -66,7 +63,7 @@ class Budget:
             self._released = anyio.Event()
 
     def _room(self, model: Model, prompt: int, cap: int) -> int:
-        return room(self.limits, reduce(add, self._held, self.spent), model, prompt, cap)
+        return room(self.limits, sum(self._held, self.spent), model, prompt, cap)
 
     def exhausted(self) -> OverBudget:
         used = []

@@ -25,6 +25,7 @@ from subagents.model.protocols import keep_protocol, recall_protocol
 from subagents.model.setup import api_key, require_model
 from subagents.model.types import (
     Call,
+    Counts,
     Json,
     Message,
     NoTools,
@@ -72,6 +73,8 @@ class Models:
         self._answered = {replied.model for replied in replies}
         self._thinkers: set[str] = set()
         """The models that were seen to reason, for which a reply's likely length is no cap."""
+        self._windows: dict[str, int | None] = {}
+        """What Ollama said of each model's window."""
         self._fatal: str | None = None
 
     async def close(self) -> None:
@@ -84,16 +87,16 @@ class Models:
         reply = min(model.max_output_tokens or FIRST_CAP, model.context_window // 4)
         return model.context_window - reply
 
-    async def protocol(self, tier: Tier) -> Protocol:
+    def protocol(self, tier: Tier) -> Protocol:
         model = self._model(tier)
         return (recall_protocol(model) or "tools") if model.protocol == "auto" else model.protocol
 
-    def may_fall_back(self, tier: Tier, *, for_good: bool) -> bool:
+    def may_fall_back(self, tier: Tier, *, remember: bool) -> bool:
         """Whether to use blocks after a reply in text: not if the model has ever called a tool."""
         model = self._model(tier)
         if model.protocol != "auto" or recall_protocol(model) == "tools":
             return False
-        if for_good:
+        if remember:
             keep_protocol(model, "blocks")
         return True
 
@@ -148,8 +151,9 @@ class Models:
 
     def _give_up(self, model: Model, fault: Fault) -> None:
         reason = self._masked(explained(model, fault))[:1000]
-        # A model that has answered others objects to this request alone, as a content filter does.
-        if fault.status in (400, 422) and not fault.no_credit and model.name in self._answered:
+        # A model that has answered others objects to this request alone.
+        is_odd = fault.status in (400, 422) and model.name in self._answered
+        if (is_odd or fault.flagged) and not fault.no_credit:
             raise Rejected(reason)
         self._fatal = reason
 
@@ -165,31 +169,54 @@ class Models:
         prompt = tokens_in([messages, tools])
         # The budget is hard, so it allows for text that makes unusually many tokens.
         async with self._budget.reserve(model, prompt * 3 // 2, cap) as allowed:
-            request = wire.request(model, messages, tools, allowed)
-            body = await self._endpoint(model).post(wire.PATHS[model.api], request)
-            try:
-                counted, reply = wire.counts(body), wire.reply(body, messages, allowed)
-            except (LookupError, TypeError, AttributeError, ValueError):
-                raise Fault.of(502, f"the reply holds no message: {as_json(body)}", {}) from None
-            reply = msgspec.convert(self._masked(msgspec.to_builtins(reply)), Reply)
-            trimmed = was_trimmed(" ".join(m["content"] for m in messages), counted)
+            body, reply = await self._post(model, messages, tools, allowed)
+            counted = wire.counts(body)
+            window = await self._window_that_trimmed(call.tier, body, messages, prompt)
             starved = reply.cut_off and allowed < cap
             output = counted.output or min(tokens_in(reply), allowed)
             usage = priced(model, replace(counted, input=counted.input or prompt, output=output))
             self._budget.spent += usage
             self._answered.add(model.name)
             # A reply that is thrown away is paid for, but must not be given again.
-            key = "" if trimmed or starved else key
+            key = "" if window or starved else key
             self._emit(
                 Replied(call.group, call.attempt, call.tier, model.name, usage, key, as_json(reply))
             )
-        if trimmed:
-            raise Fault.of(400, f"the context length is {counted.input} tokens", {})
+        if window:
+            raise Fault.of(400, f"the context length is {window} tokens")
         if starved:
             raise self._budget.exhausted()
         if reply.tool_calls and recall_protocol(model) != "tools":
             keep_protocol(model, "tools")
         return reply
+
+    async def _post(
+        self, model: Model, messages: Sequence[Message], tools: Sequence[Json], cap: int
+    ) -> tuple[Json, Reply]:
+        request, body = wire.request(model, messages, tools, cap), {}
+        try:
+            body = await self._endpoint(model).post(wire.PATHS[model.api], request)
+            reply = wire.reply(body, messages, cap)
+        except Fault as fault:
+            # A server may finish, and bill, a request that we have stopped waiting for.
+            most = Counts(input=tokens_in([messages, tools]), output=cap)
+            self._budget.spent += priced(model, most if fault.timed_out else wire.counts(body))
+            raise
+        return body, msgspec.convert(self._masked(msgspec.to_builtins(reply)), Reply)
+
+    async def _window_that_trimmed(
+        self, tier: Tier, body: Json, messages: Sequence[Message], prompt: int
+    ) -> int | None:
+        """Ollama cuts a prompt to its window, and answers as if it had not."""
+        model, counted = self._model(tier), wire.counts(body)
+        if body.get("system_fingerprint") == "fp_ollama":
+            if model.name not in self._windows:
+                self._windows[model.name] = await self._endpoint(model).ollama_window(model.name)
+            if window := self._windows[model.name]:
+                self._narrow(tier, window)
+                return window if prompt > window else None
+        sent = " ".join(message["content"] for message in messages)
+        return counted.input if was_trimmed(sent, counted) else None
 
     def _model(self, tier: Tier) -> Model:
         if not self._learnt:
@@ -211,7 +238,7 @@ class Models:
 
         address = model.base_url, model.api_key_env
         if address not in self._endpoints:
-            self._endpoints[address] = Endpoint(model.base_url, api_key(model), model.timeout)
+            self._endpoints[address] = Endpoint(model)
         return self._endpoints[address]
 
     def _masked(self, value: Any) -> Any:

@@ -1,11 +1,15 @@
 """Which protocol each model was seen to speak, kept between runs."""
 
 import hashlib
+import time
 from pathlib import Path
 
 from shippies.config import Model
 from shippies.store import state_home
 from subagents.model.types import Protocol
+
+BLOCKS_LAST = 24 * 3600
+"""Seconds. One odd reply must not keep a strong model from its tools for good."""
 
 
 def _file(model: Model) -> Path:
@@ -14,9 +18,11 @@ def _file(model: Model) -> Path:
 
 
 def recall_protocol(model: Model) -> Protocol | None:
-    known: dict[str, Protocol] = {"tools": "tools", "blocks": "blocks"}
     file = _file(model)
-    return known.get(file.read_text()) if file.exists() else None
+    kept = file.read_text() if file.exists() else ""
+    if kept == "blocks" and time.time() - file.stat().st_mtime < BLOCKS_LAST:
+        return "blocks"
+    return "tools" if kept == "tools" else None
 
 
 def keep_protocol(model: Model, protocol: Protocol) -> None:

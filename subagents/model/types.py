@@ -12,10 +12,10 @@ Json = dict[str, Any]
 Protocol = Literal["tools", "blocks"]
 
 Message = Json
-"""A chat message. Two keys are ours, and never reach a server under these names:
+"""A chat message. Three keys are not sent as they stand:
 
 `aside` is text that is sent after `content`, but does not make the request another one.
-`items` is a Responses reply as it came, to be sent back with its reasoning.
+`items` and `phase` are the reasoning and the label of a Responses reply, which go back with it.
 """
 
 BYTES_A_TOKEN = 3
@@ -28,11 +28,21 @@ class Call(Struct, frozen=True):
     tier: Tier
 
 
-class ToolCall(Struct, frozen=True):
+class Counts(Struct, frozen=True):
+    """Tokens, as the server counted them. Zero where it did not."""
+
+    input: int = 0
+    cached: int = 0
+    output: int = 0
+
+
+class ToolCall(Struct, frozen=True, omit_defaults=True):
     id: str
     name: str
     arguments: Json | None
     """`None` where they were cut off, or are not a JSON object."""
+    returned: Json = {}
+    """What the server wants back, unaltered, with the call."""
 
 
 class Reply(Struct, frozen=True, omit_defaults=True):
@@ -45,16 +55,18 @@ class Reply(Struct, frozen=True, omit_defaults=True):
 
     @property
     def message(self) -> Message:
-        """The reply, for the history. Broken arguments would fail every later request."""
+        """The reply, for the history. Broken arguments, or no text, fail every later request."""
         calls = [
             {
                 "id": call.id,
                 "type": "function",
                 "function": {"name": call.name, "arguments": as_json(call.arguments or {})},
+                **call.returned,
             }
             for call in self.tool_calls
         ]
-        message = {"role": "assistant", "content": self.text, **self.returned}
+        text = self.text if calls or self.text.strip() else "(no reply)"
+        message = {"role": "assistant", "content": text, **self.returned}
         return message | {"tool_calls": calls} if calls else message
 
 

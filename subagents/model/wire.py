@@ -6,22 +6,18 @@ from collections.abc import Sequence
 from itertools import count
 
 import msgspec
-from msgspec import Struct
+from msgspec.structs import replace
 
 from shippies.config import Model
-from subagents.model.types import Json, Message, Reply, ToolCall
+from subagents.model.faults import Fault, fault_in
+from subagents.model.types import Counts, Json, Message, Reply, ToolCall, as_json
 
 PATHS = {"chat": "/chat/completions", "responses": "/responses"}
 THOUGHT = re.compile(r"\A\s*<think>(.*?)(?:</think>|\Z)|\A([^`]*?)</think>", re.DOTALL)
 """Some templates open the tag in the prompt, so that the reply only closes it."""
-
-
-class Counts(Struct, frozen=True):
-    """Tokens, as the server counted them. Zero where it did not."""
-
-    input: int = 0
-    cached: int = 0
-    output: int = 0
+OURS = ("aside", "items", "phase")
+RETURNED = ("reasoning_details", "reasoning_content", "extra_content")
+"""OpenRouter, DeepSeek and Gemini each refuse a history that has lost theirs."""
 
 
 def request(model: Model, messages: Sequence[Message], tools: Sequence[Json], cap: int) -> Json:
@@ -51,7 +47,7 @@ def _content(message: Message) -> str:
 
 
 def _chat_message(message: Message) -> Json:
-    theirs = {key: value for key, value in message.items() if key not in ("aside", "items")}
+    theirs = {key: value for key, value in message.items() if key not in OURS}
     return theirs | {"content": _content(message)}
 
 
@@ -61,7 +57,7 @@ def _items(message: Message) -> list[Json]:
         return [
             {"type": "function_call_output", "call_id": message["tool_call_id"], "output": text}
         ]
-    said = [{"role": message["role"], "content": text}] if text else []
+    said = [_part(message, "role", "phase") | {"content": text}] if text else []
     calls = [
         {"type": "function_call", "call_id": call["id"], **call["function"]}
         for call in message.get("tool_calls", ())
@@ -69,25 +65,46 @@ def _items(message: Message) -> list[Json]:
     return [*message.get("items", ()), *said, *calls]
 
 
+def _part(whole: Json, *keys: str) -> Json:
+    return {key: whole[key] for key in keys if whole.get(key) is not None}
+
+
 def counts(body: Json) -> Counts:
-    usage = body.get("usage") or {}
-    details = usage.get("prompt_tokens_details") or usage.get("input_tokens_details") or {}
-    return Counts(
-        max(0, int(usage.get("prompt_tokens") or usage.get("input_tokens") or 0)),
-        max(0, int(details.get("cached_tokens") or 0)),
-        max(0, int(usage.get("completion_tokens") or usage.get("output_tokens") or 0)),
-    )
+    usage = body.get("usage")
+    sent, written = _count(usage, "prompt_tokens", "input_tokens"), _written(body)
+    details = _field(usage, "prompt_tokens_details", "input_tokens_details")
+    # Gemini bills reasoning, but has it only in the total.
+    written = max(written, _count(usage, "total_tokens") - sent) if sent else written
+    return Counts(sent, _count(details, "cached_tokens"), written)
+
+
+def _written(body: Json) -> int:
+    return _count(body.get("usage"), "completion_tokens", "output_tokens")
+
+
+def _count(usage: object, *names: str) -> int:
+    found = _field(usage, *names)
+    return max(0, int(found)) if isinstance(found, int | float) else 0
+
+
+def _field(usage: object, *names: str) -> object:
+    return next(filter(None, map(usage.get, names)), None) if isinstance(usage, dict) else None
 
 
 def reply(body: Json, history: Sequence[Message], cap: int) -> Reply:
-    """Raises `LookupError`, `TypeError` or `AttributeError` where the body holds no reply."""
-    found = _responses_reply(body) if "output" in body else _chat_reply(body)
+    """Raises a `Fault` where the body holds no reply."""
+    if fault := fault_in(body):
+        raise fault
+    try:
+        found = _responses_reply(body) if "output" in body else _chat_reply(body)
+    except (LookupError, TypeError, AttributeError):
+        raise Fault.of(502, f"the reply holds no message: {as_json(body)}") from None
     # vLLM reports a call that was cut off as a finished one, even with its arguments emptied.
-    cut_off = found.cut_off or counts(body).output >= cap
+    cut_off = found.cut_off or _written(body) >= cap
     calls = _with_unique_ids(found.tool_calls, history)
     if cut_off and calls:
-        calls[-1] = msgspec.structs.replace(calls[-1], arguments=None)
-    return msgspec.structs.replace(found, tool_calls=tuple(calls), cut_off=cut_off)
+        calls[-1] = replace(calls[-1], arguments=None)
+    return replace(found, tool_calls=tuple(calls), cut_off=cut_off)
 
 
 def _chat_reply(body: Json) -> Reply:
@@ -97,15 +114,12 @@ def _chat_reply(body: Json) -> Reply:
     reasoning = _text(message.get("reasoning") or message.get("reasoning_content"))
     if thought := THOUGHT.match(text):
         text, reasoning = text[thought.end() :].lstrip(), thought[1] or thought[2] or ""
-    calls = [_call(call.get("id"), call["function"]) for call in message.get("tool_calls") or ()]
-    details = message.get("reasoning_details")
-    return Reply(
-        text,
-        tuple(calls),
-        choice.get("finish_reason") == "length",
-        reasoning,
-        {"reasoning_details": details} if details else {},
+    calls = tuple(
+        replace(_call(call.get("id"), call["function"]), returned=_part(call, *RETURNED))
+        for call in message.get("tool_calls") or ()
     )
+    cut_off = choice.get("finish_reason") == "length"
+    return Reply(text, calls, cut_off, reasoning, _part(message, *RETURNED))
 
 
 def _responses_reply(body: Json) -> Reply:
@@ -117,6 +131,8 @@ def _responses_reply(body: Json) -> Reply:
     summary = "".join(_text(item.get("summary")) for item in of("reasoning"))
     # Reasoning that leads to nothing is refused when it is sent back.
     returned = {"items": of("reasoning")} if of("reasoning") and (text or calls) else {}
+    for item in of("message"):
+        returned |= _part(item, "phase")
     return Reply(text, calls, body.get("status") == "incomplete", summary, returned)
 
 
@@ -144,6 +160,6 @@ def _with_unique_ids(calls: Sequence[ToolCall], history: Sequence[Message]) -> l
     spare = (name for number in count() if (name := f"call{number:05}") not in taken)
     unique = []
     for call in calls:
-        unique.append(msgspec.structs.replace(call, id=next(spare)) if call.id in taken else call)
+        unique.append(replace(call, id=next(spare)) if call.id in taken else call)
         taken.add(unique[-1].id)
     return unique

@@ -44,7 +44,7 @@ async def optimize(
     crew.emit(Acted(job.group, 0, "reader", summary, mask(study.text())))
     prover = Prover(job, crew, surveyor, study)
     # A model that is too weak for tools does best with the one sentence of the prompt.
-    if step.agent or await crew.models.protocol(step.tier) == "tools":
+    if step.agent or crew.models.protocol(step.tier) == "tools":
         step = replace(step, skills=tuple(dict.fromkeys(("optimize", *step.skills))))
     result = await work(
         replace(job, step=step, focus=study.focus, profile=study.text()), prover.prove

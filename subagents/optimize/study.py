@@ -1,15 +1,11 @@
 """What is learnt of a group before any edit: its benchmark, its hot spots and its dead code."""
 
-from collections import defaultdict
-from collections.abc import Awaitable, Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
 
-import anyio
 from anyio import to_thread
 
 from shippies import scope
-from shippies.errors import Rejected
 from shippies.guards.protected import is_test
 from shippies.guards.removals import Removable
 from shippies.measure import survey
@@ -19,10 +15,9 @@ from shippies.measure.timing import Timer
 from shippies.plan.types import Optimize
 from shippies.suite.commands import DEFAULT
 from subagents.job import Job
+from subagents.once import Once
 from subagents.optimize.dead_code import contents
 from subagents.outside_agent import variables
-
-Value = TypeVar("Value")
 
 MOST_SPOTS = 6
 WARM = 0.001
@@ -72,8 +67,7 @@ class Surveyor:
     """Observes each benchmark once, however many groups share it."""
 
     timer: Timer
-    _known: dict[Hashable, Any] = field(default_factory=dict)
-    _locks: dict[Hashable, anyio.Lock] = field(default_factory=lambda: defaultdict(anyio.Lock))
+    _once: Once = field(default_factory=Once)
 
     async def benchmark(self, job: Job) -> Benchmark:
         """The step's own, or else the tests, which show what is worth a workload."""
@@ -96,11 +90,8 @@ class Surveyor:
         )
 
     async def recording(self, job: Job, benchmark: Benchmark) -> Recording:
-        tree, covers = (
-            self.timer.workspaces.store.tree(job.commit),
-            scope.covers(job.step.paths, ()),
-        )
-        paths = filter(covers, tree.paths) if benchmark.shared else job.files
+        tree = self.timer.workspaces.store.tree(job.commit)
+        paths = filter(scope.covers(job.step.paths), tree.paths) if benchmark.shared else job.files
         files = [path for path in paths if path.endswith(".py") and not is_test(path, tree)]
         return await self._once(
             ("record", *self._key(job, benchmark)),
@@ -111,15 +102,3 @@ class Surveyor:
     def _key(job: Job, benchmark: Benchmark) -> Sequence[Hashable]:
         own = () if benchmark.shared else (job.group, *benchmark.given.values())
         return job.step.id, job.commit, *own
-
-    async def _once(self, key: Hashable, work: Callable[[], Awaitable[Value]]) -> Value:
-        async with self._locks[key]:
-            if key not in self._known:
-                try:
-                    self._known[key] = await work()
-                except Rejected as failure:
-                    self._known[key] = failure
-        known: Value = self._known[key]
-        if isinstance(known, Rejected):
-            raise known
-        return known

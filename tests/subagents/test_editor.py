@@ -2,7 +2,7 @@ import pytest
 
 from shippies.config import Limits
 from shippies.errors import Rejected
-from subagents.editor import GaveUp, Objection
+from subagents.agent.desk import GaveUp, Objection
 from subagents.model.types import tokens_in
 from tests.model_server import Says, calls, error
 from tests.subagents.editing import SIZE, WHERE, run_editor

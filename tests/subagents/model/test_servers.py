@@ -1,6 +1,7 @@
 """The ways in which real servers differ, each through HTTP."""
 
 import gzip
+import os
 import threading
 from email.utils import formatdate
 
@@ -8,9 +9,10 @@ import anyio
 import pytest
 
 from shippies.errors import Rejected, Unavailable
+from shippies.store import state_home
 from subagents.model import NoTools, Overflow, endpoint
 from subagents.model.faults import Fault
-from tests.model_server import Raw, Says, calls, error
+from tests.model_server import KEY, Raw, Says, calls, error
 from tests.subagents.scripted import CALL, HELLO, TOOLS, scripted
 
 pytestmark = pytest.mark.anyio
@@ -122,7 +124,7 @@ async def test_a_refusal_of_tools_is_remembered(refusal):
     async with scripted([refusal]) as s:
         with pytest.raises(NoTools):
             await s.ask(HELLO, TOOLS)
-        assert await s.models.protocol("fast") == "blocks"
+        assert s.models.protocol("fast") == "blocks"
 
 
 @pytest.mark.parametrize("api", ["chat", "responses"])
@@ -163,8 +165,9 @@ async def test_repeated_and_empty_ids_are_made_unique():
     assert len({m["tool_call_id"] for m in history if m["role"] == "tool"}) == 9
 
 
-async def test_absent_usage_is_estimated():
-    async with scripted([Says(None, body={"usage": None})]) as s:
+@pytest.mark.parametrize("usage", [None, "many", {"prompt_tokens": None}])
+async def test_absent_usage_is_estimated(usage):
+    async with scripted([Says(None, body={"usage": usage})]) as s:
         assert (await s.ask()).text == ""
     assert min(s.paid[0].usage.input_tokens, s.paid[0].usage.output_tokens) > 0
 
@@ -174,7 +177,7 @@ async def test_absent_usage_is_estimated():
     [
         Says(body={"choices": []}),
         Says(body={"choices": None}),
-        Says("x", body={"usage": "many"}),
+        Says(body={"error": None, "choices": [{"error": {"code": "503"}, "message": {}}]}),
         Says("half", body={"error": {"code": 502, "message": "Provider returned error"}}),
         Says(body={"choices": [{"error": {"code": 429, "message": "Slow down"}, "message": {}}]}),
         Raw(200, b"<html>"),
@@ -284,7 +287,7 @@ async def test_a_huge_reply_is_refused(answer, says):
 async def test_reasoning_is_kept_out_of_the_text(said):
     async with scripted([said]) as s:
         reply = await s.ask()
-    assert (reply.reasoning, reply.message) == ("Hmm", {"role": "assistant", "content": "Hi"})
+    assert (reply.reasoning, reply.message["content"]) == ("Hmm", "Hi")
 
 
 async def test_reasoning_details_go_back_unaltered():
@@ -300,6 +303,8 @@ async def test_reasoning_details_go_back_unaltered():
         (error(400, "Too long", code="context_length_exceeded"), 16_000),
         (error(400, "This model's maximum context length is 8192 tokens."), 8192),
         (error(400, "prompt is too long: 12000 tokens > 10000 maximum"), 10_000),
+        (Says(body={"error": {"code": "context_length_exceeded"}}), 16_000),
+        (error(429, "Request too large for m on tokens per min (TPM): Limit 6000, Req"), 6000),
         (error(400, "Too long", type="exceed_context_size_error", n_ctx=4096), 4096),
         (Says("Hi", body={"usage": {"prompt_tokens": 4096, "completion_tokens": 1}}), 4096),
         (Says("Hi", body={"usage": {"prompt_tokens": 2051, "completion_tokens": 1}}), 2051),
@@ -343,4 +348,106 @@ async def test_a_complaint_about_one_request_stops_neither_the_run_nor_the_use_o
         history = HELLO + answered(await s.ask(HELLO, TOOLS))
         with pytest.raises(Rejected, match="flagged"):
             await s.ask(history, TOOLS)
-        assert ((await s.ask()).text, await s.models.protocol("fast")) == ("Hi", "tools")
+        assert ((await s.ask()).text, s.models.protocol("fast")) == ("Hi", "tools")
+
+
+async def test_openais_own_settings_do_not_reach_another_provider(monkeypatch):
+    monkeypatch.setenv("OPENAI_ORG_ID", "made-up-organization")
+    monkeypatch.setenv("OPENAI_PROJECT_ID", "made-up-project")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "Authorization: Bearer made-up\nX-Gate: made-up")
+    async with scripted(["Hi"]) as s:
+        await s.ask()
+    sent = {name: value for name, value in s.requests[0].headers.items() if "made-up" in value}
+    assert sent == {"authorization": f"Bearer {KEY}"}
+
+
+async def test_a_model_that_only_the_responses_api_has_is_asked_there():
+    said = "This model is only supported in v1/responses and not in v1/chat/completions."
+    async with scripted([error(404, said), "Hi"]) as s:
+        assert (await s.ask()).text == "Hi"
+    assert s.requests[1].path == "/v1/responses"
+
+
+async def test_the_phase_of_a_response_goes_back_with_it():
+    said = {"type": "message", "phase": "commentary", "content": [{"text": "First I read."}]}
+    async with scripted([Says(body={"output": [said]})], api="responses") as s:
+        await s.ask([*HELLO, (await s.ask()).message, *HELLO])
+    assert s.requests[1].messages[1]["phase"] == "commentary"
+
+
+async def test_reasoning_content_and_a_calls_signature_go_back():
+    signed = {"google": {"thought_signature": "abc"}}
+    call = {"id": "a", "function": {"name": "read", "arguments": "{}"}, "extra_content": signed}
+    async with scripted([Says(message={"tool_calls": [call], "reasoning_content": "Hmm"})]) as s:
+        await s.ask(HELLO + answered(await s.ask(HELLO, TOOLS)), TOOLS)
+    back = s.requests[1].messages[1]
+    assert (back["reasoning_content"], back["tool_calls"][0]["extra_content"]) == ("Hmm", signed)
+
+
+async def test_an_empty_reply_does_not_go_back_empty():
+    async with scripted([Says(None)]) as s:
+        assert (await s.ask()).message["content"].strip()
+
+
+@pytest.mark.parametrize(
+    "filtered",
+    [
+        Says("Half", finish="content_filter"),
+        Says(body={"choices": None, "incomplete_details": {"reason": "content_filter"}}),
+        Says(body={"output": [], "error": {"code": "invalid_prompt", "message": "No."}}),
+        error(403, "Your chosen model requires moderation and your input was flagged"),
+    ],
+)
+async def test_a_content_filter_rejects_one_request_and_is_not_asked_again(filtered):
+    async with scripted([filtered, "Hi"]) as s:
+        with pytest.raises(Rejected, match=r"answered 40[03]"):
+            await s.ask()
+        assert (await s.ask()).text == "Hi"
+    assert len(s.requests) == 2
+
+
+async def test_a_call_that_the_server_could_not_parse_is_no_refusal_of_tools():
+    async with scripted(
+        [error(400, "Failed to call a function.", code="tool_use_failed"), "Hi"]
+    ) as s:
+        assert ((await s.ask(HELLO, TOOLS)).text, s.models.protocol("fast")) == ("Hi", "tools")
+
+
+async def test_a_refusal_of_tools_is_forgotten_in_time():
+    async with scripted([error(400, "m does not support tools")]) as s:
+        with pytest.raises(NoTools):
+            await s.ask(HELLO, TOOLS)
+        [kept] = (state_home() / "protocols").iterdir()
+        os.utime(kept, (0, 0))
+        assert s.models.protocol("fast") == "tools"
+
+
+@pytest.mark.parametrize("past", ["0", formatdate(0, usegmt=True)])
+async def test_a_wait_that_is_already_over_still_backs_off(monkeypatch, past):
+    monkeypatch.setattr(endpoint, "WAITS", (1000,))
+    async with scripted([error(429, "Slow down", {"Retry-After": past}), "Hi"]) as s:
+
+        async def sleep_until(_):
+            scope.cancel()
+            await anyio.sleep_forever()
+
+        monkeypatch.setattr(anyio, "sleep_until", sleep_until)
+        with anyio.CancelScope() as scope:
+            await s.ask()
+    assert len(s.requests) == 1
+
+
+async def test_ollama_is_asked_for_its_window_so_that_a_small_loss_is_noticed():
+    usage = {"prompt_tokens": 12_288, "completion_tokens": 1}
+    async with scripted(
+        [Says("Hi", body={"system_fingerprint": "fp_ollama", "usage": usage})]
+    ) as s:
+        s.server.pages["/api/ps"] = {"models": [{"name": "m:latest", "context_length": 12_288}]}
+        with pytest.raises(Overflow, match="12,288"):
+            await s.ask(LONG)
+        assert (await s.ask()).text == "Hi"
+
+
+async def test_an_ollama_that_does_not_tell_its_window_still_answers():
+    async with scripted([Says("Hi", body={"system_fingerprint": "fp_ollama"})]) as s:
+        assert (await s.ask(LONG)).text == "Hi"

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+import threading
 from contextlib import suppress
 
 import anyio
@@ -12,7 +13,7 @@ from shippies.errors import Refused
 from subagents.job import Usage
 from subagents.model import Call, OverBudget, require_model
 from subagents.model.budget import Budget, priced
-from subagents.model.wire import Counts
+from subagents.model.types import Counts
 from tests.model_server import KEY, Says
 from tests.subagents.scripted import HELLO, scripted
 
@@ -69,6 +70,29 @@ async def test_a_cap_below_one_reservation_still_serves_every_call_that_fits():
             tasks.start_soon(s.ask)
     assert len(s.paid) == 10
     assert max(request.cap for request in s.requests) < 1000
+
+
+async def test_reasoning_that_is_only_in_the_total_is_paid_for():
+    usage = {"prompt_tokens": 20, "completion_tokens": 5, "total_tokens": 9000}
+    async with scripted([Says("Hi", body={"usage": usage})]) as s:
+        assert not (await s.ask()).cut_off
+    assert s.paid[0].usage == Usage(1, 20, 8980)
+
+
+async def test_a_billed_reply_with_no_message_counts_towards_the_cap():
+    empty = Says(body={"choices": [], "usage": {"prompt_tokens": 10, "completion_tokens": 900}})
+    async with scripted([empty], config={"limits": Limits(1000)}) as s:
+        with pytest.raises(OverBudget, match="910 of 1,000"):
+            await s.ask()
+    assert len(s.requests) == 1
+
+
+async def test_a_request_that_timed_out_counts_as_the_most_that_it_could_cost():
+    released, config = threading.Event(), {"limits": Limits(1000)}
+    async with scripted(lambda _: str(released.wait()), timeout=0.05, config=config) as s:
+        with pytest.raises(OverBudget):
+            await s.ask()
+        released.set()
 
 
 async def test_what_an_earlier_sitting_spent_counts():

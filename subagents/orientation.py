@@ -1,19 +1,45 @@
-"""The passages that a question leads to: all that a model with no tools will know of the code."""
+"""What a planner or an explainer is shown first: all that a model with no tools will know."""
 
 import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
-from shippies.guards.languages import is_code
 from shippies.guards.protected import is_test
+from shippies.languages import is_code
 from shippies.tree import Tree
+from subagents.guidance import guidance
 from subagents.outline import definitions, lines_of
 from subagents.reader import texts_of
 
 MOST_FILES, MOST_PASSAGES, PASSAGE_LINES, LONGEST_LINE = 12, 20, 50, 200
 WORD = re.compile(r"[A-Z]+(?![a-z])|[^\W\d_][^\W\d_A-Z]*")
 STEM = 5
+MOST_LISTED, MOST_MENTIONS = 150, 8
+CODE_WORD = re.compile(r"`([^`\n]+)`|(\w+(?:[._]\w+)+|\w*[a-z][A-Z]\w*)")
+
+
+def overview(goal: str, tree: Tree) -> str:
+    """The layout, and where the goal's names occur."""
+    paths = tree.paths
+    depth = next((n for n in range(1, 9) if len(_cut(paths, n + 1)) > MOST_LISTED), 9)
+    parts = [guidance(tree, ["."]), "Files:\n" + "\n".join(_cut(paths, depth)[:MOST_LISTED])]
+    words = dict.fromkeys("".join(found) for found in CODE_WORD.findall(goal))
+    texts = texts_of(tree, paths) if words else {}
+    for word in list(words)[:MOST_MENTIONS]:
+        holding = [path for path, text in texts.items() if word in text]
+        lines = [
+            f"{path}: {line.strip()[:120]}"
+            for path in holding[:MOST_MENTIONS]
+            for line in [line for line in texts[path].split("\n") if word in line][:2]
+        ]
+        parts += ["\n".join([f"{word} is in {len(holding)} files:", *lines])] if holding else []
+    return "\n\n".join(filter(None, parts))
+
+
+def _cut(paths: list[str], depth: int) -> list[str]:
+    """Each path, or the folder that holds it at `depth`."""
+    return list(dict.fromkeys("".join(re.findall(r"[^/]+/?", path)[:depth]) for path in paths))
 
 
 def numbered(text: str, span: range) -> str:
@@ -30,7 +56,7 @@ def passages(topic: str, tree: Tree) -> list[str]:
 
 def _about(topic: str, texts: Mapping[str, str], tree: Tree) -> list[str]:
     asked = _stems(topic)
-    held = {p: {s for s in asked if s in low} for p in texts for low in [(p + texts[p]).lower()]}
+    held = {path: _among(asked, (path + text).lower()) for path, text in texts.items()}
     counts = Counter(stem for stems in held.values() for stem in stems)
 
     def score(path: str, stems: set[str], name: str) -> float:
@@ -50,14 +76,19 @@ def _about(topic: str, texts: Mapping[str, str], tree: Tree) -> list[str]:
     return [text for merit, text in best if merit]
 
 
+def _among(stems: set[str], text: str) -> set[str]:
+    return {stem for stem in stems if stem in text}
+
+
 def _pieces(path: str, text: str) -> Iterator[tuple[str, range]]:
     """Each function, and the lines between them."""
-    start, total = 0, len(lines_of(text))
+    start, lines = 0, lines_of(text)
     functions = [(d.name, d.span) for d in definitions(path, text) if d.is_function]
-    for name, span in [*functions, ("", range(total, total))]:
+    for name, span in [*functions, ("", range(len(lines), len(lines)))]:
         for at in range(start, span.start, PASSAGE_LINES):
-            if "".join(lines_of(text)[at : min(at + PASSAGE_LINES, span.start)]).strip():
-                yield "", range(at, min(at + PASSAGE_LINES, span.start))
+            between = range(at, min(at + PASSAGE_LINES, span.start))
+            if any(lines[number].strip() for number in between):
+                yield "", between
         if span:
             yield name, span[:PASSAGE_LINES]
         start = span.stop
