@@ -9,7 +9,10 @@ from typing import TYPE_CHECKING
 from shippies.plural import count
 
 if TYPE_CHECKING:
-    from coordinator.verdict import Counts
+    from collections.abc import Sequence
+
+    from coordinator.verdict import Verdict
+    from shippies.tree import Finding
     from subagents.job import Usage
 
 CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -31,13 +34,25 @@ def say(text: str) -> None:
     print(harmless(text), file=sys.stderr, flush=True)
 
 
-def tested(tests: Counts) -> str:
+def tested(verdict: Verdict) -> str:
+    tests = verdict.tests
     if not tests.per_test:
         outcome = "failed" if tests.failed else "passed"
         return f"Tests: {outcome}, by the exit code alone: the command gave no per-test results"
     if not tests.passed and not tests.failed:
         return "No test was run"
-    return f"Tests: {tests.passed} passed, {tests.failed} failed, {tests.skipped} skipped"
+    known = " (known)" if tests.failed and verdict.status == "SUCCESS" else ""
+    return f"Tests: {tests.passed} passed, {tests.failed} failed{known}, {tests.skipped} skipped"
+
+
+def told(findings: Sequence[Finding]) -> list[str]:
+    """Each finding once. One that says what the last one said gives only its place or its test."""
+    lines, last = [], None
+    for text in dict.fromkeys(map(str, findings)):
+        subject, _, rest = text.partition(" ")
+        lines.append(f"{subject} likewise" if rest == last else text)
+        last = rest
+    return lines
 
 
 def spent(usage: Usage) -> str:

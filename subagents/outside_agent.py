@@ -11,6 +11,10 @@ from subagents.job import Job
 TIMEOUT = 3600
 LONGEST_VARIABLE = 100_000
 OUTPUT_SHOWN = 2000
+UNSEEN = (
+    "\nAn agent starts at the repository's root. It sees the files that git does not ignore, the "
+    "programs on PATH, and what `read` under [agent] in your config grants."
+)
 
 
 def variables(job: Job) -> dict[str, str]:
@@ -32,5 +36,6 @@ async def run_agent(job: Job, brief: str, workspaces: Workspaces, setup: str) ->
     if done.code is None:
         raise Rejected(f"the agent ran for over {TIMEOUT} s:\n{output}")
     if done.code and not edits:
-        raise Rejected(f"the agent changed nothing, and exited with {done.code}:\n{output}")
+        hint = UNSEEN if done.code == 127 or "No such file" in output else ""
+        raise Rejected(f"the agent changed nothing, and exited with {done.code}:\n{output}{hint}")
     return edits, output

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 
 from coordinator.journal import Run
 from coordinator.journal.state import State
+from coordinator.report.speedups import HEAD, cells, speedups
 from coordinator.review.reading import Reading, reading
 from coordinator.verdict import Verdict
-from coordinator.words import harmless, tested
+from coordinator.words import harmless, tested, told
 from shippies.errors import Refused
 from shippies.plan.describe import describe
 from shippies.plural import count
@@ -28,10 +29,12 @@ def description(store: Store, run: Run) -> str:
     lines = [
         f"## {title or f'Run {run.id}'}",
         "",
-        f"**{verdict.status}**: {count(len(files), 'file')} changed. {tested(verdict.tests)}.",
+        f"**{verdict.status}**: {count(len(files), 'file')} changed. {tested(verdict)}.",
         "",
         *_table(state, verdict, reading(store, state)),
-        *_section("Findings", [_code(str(finding)) for finding in verdict.findings]),
+        *_measurements(state),
+        *_section("Tests that now pass", [_code(test) for test in _cured(state, verdict)]),
+        *_section("Findings", [_code(text) for text in told(verdict.findings)]),
         *_section("Not delivered", [f"{_code(step.id)}: {_code(step.reason)}" for step in left]),
     ]
     return harmless("\n".join(lines))
@@ -49,10 +52,28 @@ def _table(state: State, verdict: Verdict, read: Reading) -> Iterator[str]:
     yield "| Step | Change | Written by | Status | Files | Sites | Shapes |"
     yield "|---|---|---|---|--:|--:|--:|"
     for step, result in zip(state.plan.steps, verdict.steps, strict=True):
-        texts = (_code(text).replace("|", r"\|") for text in (step.id, describe(step)))
+        texts = map(_cell, (step.id, describe(step)))
         author = "a model or an agent" if step.id in written else "the plan"
         figures = map("{:,}".format, (len(result.files), sites[step.id], shapes[step.id]))
         yield f"| {' | '.join([*texts, author, result.status, *figures])} |"
+
+
+def _measurements(state: State) -> Iterator[str]:
+    found = speedups(state)
+    if rows := cells(found, found.dropped[:MOST_ITEMS]):
+        yield from ("", "### Measurements", "", f"| {' | '.join(HEAD)} |", "|---" * len(HEAD) + "|")
+    for name, *figures, why in rows:
+        yield f"| {' | '.join([_cell(name), *figures, _cell(why)])} |"
+
+
+def _cured(state: State, verdict: Verdict) -> list[str]:
+    done = {part.id for part in verdict.parts if part.status == "done" and part.finished}
+    groups = (group for groups in state.groups.values() for group in groups)
+    return [test for group in groups if group.id in done for test in group.tests]
+
+
+def _cell(text: str) -> str:
+    return _code(text).replace("|", r"\|")
 
 
 def _section(title: str, items: list[str]) -> list[str]:

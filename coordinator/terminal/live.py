@@ -68,6 +68,8 @@ def _rows(state: State, spinner: Spinner) -> Iterator[Row]:
         bar = ProgressBar(test.total or None, test.done, width=24)
         note = f"{test.done:,} of {test.total:,}, {test.failed} failed" if test.total else ""
         yield spinner, PURPOSES[test.purpose], bar, note
+    if under_way == len(steps) and not state.testing:
+        yield spinner, "Checking the merged change", "", ""
 
 
 def _finished(state: State, step: Step) -> bool:

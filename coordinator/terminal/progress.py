@@ -10,8 +10,9 @@ from coordinator.journal.events import Event, Worked
 from coordinator.words import PURPOSES, say
 from shippies.gate.news import Tested
 from shippies.plural import count
+from subagents.job import Acted
 
-SECONDS_BETWEEN_LINES = 15
+SECONDS_BETWEEN_LINES = 10
 
 
 @contextmanager
@@ -45,14 +46,16 @@ class _Lines:
             first, files = event.parts[0], sum(len(part.files) for part in event.parts)
             if len(event.parts) > 1:
                 return f"{first.step}: changed {count(files, 'file')} in {len(event.parts)} groups"
-            said = f"changed {count(files, 'file')}" if first.status == "done" else first.status
-            return f"{first.id}: {said}"
+            words = {"done": f"changed {count(files, 'file')}", "idle": "left as it was"}
+            return f"{first.id}: {words.get(first.status, first.status)}"
+        due = time.monotonic() - self.said > SECONDS_BETWEEN_LINES
+        if isinstance(event, Acted):
+            return f"{event.group}: {event.role}: {event.summary}" * due
         if not isinstance(event, Tested):
             return ""
         purpose = PURPOSES[event.purpose]
         if event.finished:
             return f"{purpose}: {count(event.done, 'test')}, {event.failed} failed" * event.whole
         if not event.total:
-            return f"{purpose}…"
-        due = time.monotonic() - self.said > SECONDS_BETWEEN_LINES
+            return "" if self.last.startswith(purpose) else f"{purpose}…"
         return f"{purpose}: {event.done:,} of {event.total:,}, {event.failed} failed" * due

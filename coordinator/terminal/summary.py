@@ -37,7 +37,8 @@ def summary(run: Run, *, everything: bool = False) -> str:
 
 
 def _step(step: StepVerdict, verdict: Verdict, width: int, everything: bool) -> Iterator[str]:
-    own = [part.status for part in verdict.parts if part.step == step.id and part.status != "idle"]
+    parts = (part for part in verdict.parts if part.step == step.id)
+    own = [part.status for part in parts if part.status != "idle" or part.proof]
     facts = [f"{count(len(step.files), 'file')} delivered"] if step.files else []
     if len(own) > 1:
         facts.append(f"{own.count('done')} of {len(own)} groups")
@@ -53,7 +54,7 @@ def _step(step: StepVerdict, verdict: Verdict, width: int, everything: bool) -> 
 
 def _figures(state: State, verdict: Verdict) -> Iterator[str]:
     if verdict.tests.passed or verdict.tests.failed:
-        yield f"  {tested(verdict.tests)}."
+        yield f"  {tested(verdict)}."
     if state.total_usage.requests:
         yield f"  Model: {spent(state.total_usage)}."
     if (projected := projection(state)) and projected.requests:
@@ -78,7 +79,9 @@ def _next(run: Run) -> Iterator[tuple[str, str]]:
     else:
         if verdict.with_held != state.base:
             yield f"diff {run.id}", "read the change"
-        if verdict.commit != state.base:
+        if state.branches:
+            yield f"show {run.id} --markdown", "write the description of a pull request"
+        elif verdict.commit != state.base:
             accept = " --accept-review" if verdict.status == "REVIEW" else ""
             yield f"apply {run.id}{accept}", "write what is delivered into the working tree"
         if state.unfinished:

@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Iterable, Sequence
 
-from coordinator.words import harmless
+from coordinator.words import harmless, told
 from shippies.plural import count
 from shippies.tree import Finding
 
@@ -39,10 +39,11 @@ def duration(seconds: float) -> str:
 
 
 def findings(found: Sequence[Finding], most: int | None = None) -> list[str]:
-    lines = [line for finding in found[:most] for line in indented(str(finding), 4)]
-    if most and len(found) > most:
-        lines.append(f"    and {len(found) - most} more: shippies-coord show")
-    return ["", paint(f"  {count(len(found), 'finding')}:", "yellow"), *lines] if found else []
+    texts = told(found)
+    lines = [line for text in texts[:most] for line in indented(text, 4)]
+    if most and len(texts) > most:
+        lines.append(f"    and {len(texts) - most} more: shippies-coord show")
+    return ["", paint(f"  {count(len(texts), 'finding')}:", "yellow"), *lines] if texts else []
 
 
 def patch(text: str) -> str:

@@ -29,9 +29,13 @@ from shippies.tree import Finding
 from shippies.workspace import Workspaces
 
 GONE = Outcome("failed", "passed on the base, and was not run")
+UNTESTABLE = (
+    "The base cannot be tested: {}\nIf the environment lacks something, install it and resume. "
+    "If the command is wrong, run again with another as `tests` in the plan (in a mode, --tests)."
+)
 MESSAGES = {
     "old-failure": "{test} fails, as it did on the base. "
-    "To accept that, list it in tests.known_failures.",
+    "To accept that, list it in tests.known_failures (in a mode, --known-failure).",
     "failure-now-skipped": "{test} failed on the base, and is now skipped.",
     "flaky": "{test} is flaky: it both passed and failed on the same tree.",
     "test-gone": "{test} is gone, and no step of the plan removed it.",
@@ -72,7 +76,7 @@ class Gate:
                 else:
                     self._listing = await self._collect(self.base.commit, untrusted=False)
         if self._listing.unusable:
-            raise Unavailable(f"The base cannot be tested: {self._listing.unusable}")
+            raise Unavailable(UNTESTABLE.format(self._listing.unusable))
         return self._listing
 
     async def judge(self, tree: Candidate) -> Judgement:
@@ -128,7 +132,7 @@ class Gate:
         whole = await self._on_base(None, untrusted=False)
         if whole.unusable or not (whole.having("passed") or whole.having("failed")):
             cause = whole.unusable or "no tests pass or fail; all are skipped."
-            raise Unavailable(f"The base cannot be tested: {cause}")
+            raise Unavailable(UNTESTABLE.format(cause))
         return whole
 
     async def _meanings(

@@ -24,7 +24,7 @@ from shippies.results import file_of
 from shippies.source import text_of
 from shippies.tree import Finding
 from subagents.crew import Crew
-from subagents.job import GroupResult, Job, Measured
+from subagents.job import Acted, GroupResult, Job, Measured
 from subagents.optimize.dead_code import may_be_public, references
 from subagents.optimize.study import Study, Surveyor
 from subagents.optimize.workload import SCRIPT
@@ -58,6 +58,7 @@ class Prover:
         script = text_of(benchmark.given.get(SCRIPT, b""))
         for fault in lightened(diff, benchmark.command, script, self.study.profile.read):
             raise Rejected(fault)
+        self._say("comparing the answers of the old and the new code")
         recording = await self.surveyor.recording(self.job, benchmark)
         replay = Replay.of(self.surveyor.timer, commits, recording, diff)
         fixes_bug = await self._fixes_bug(diff)
@@ -124,9 +125,13 @@ class Prover:
         subject: Subject = "benchmark",
     ) -> bool | None:
         timer = self.surveyor.timer
+        self._say(f"timing the {subject}, once nothing else is running")
         answer, self.measurement = await timer.compare([benchmark], commits, question, subject)
         self.crew.emit(Measured(self.job.group, self.attempt, self.measurement))
         return answer
+
+    def _say(self, summary: str) -> None:
+        self.crew.emit(Acted(self.job.group, self.attempt, "validator", summary))
 
     async def _fixes_bug(self, diff: Diff) -> bool:
         """A new test fails on the old code, and not just for want of a name that is new."""

@@ -1,6 +1,7 @@
 """Gains here are sleeps taken out, so large that no machine's noise bears on the outcome."""
 
 import json
+import re
 
 import pytest
 
@@ -34,7 +35,9 @@ def test_each_module_is_judged_on_its_own_and_the_merged_result_again(checkout):
     assert "double() gives another answer" in why["c"]
     assert "test_double fails" in why["d"]
     assert [row["group"] for row in report["merged_speedups"]] == ["fast"]
-    assert "kept: faster" in project("show").stdout
+    shown, described = project("show").stdout, project("show", "--markdown").stdout
+    assert "kept: faster" in shown and "2 of 4 groups" in shown
+    assert re.search(r"^\| `a` \| [\d.]+ s \| [\d.]+ s \| [\d.]+× .*kept: faster", described, re.M)
 
 
 def test_a_small_share_is_measured_on_its_own_calls(checkout):

@@ -36,6 +36,13 @@ def test_unrelated_failures_are_worked_apart_though_they_load_one_module(checkou
     assert report["status"] == "SUCCESS"
     assert [group["files"] for group in report["groups"]] == [["yard/berth.py"], ["yard/fee.py"]]
     assert report["tests"]["suite_runs"] == 2
+    cured = repo("show", "--markdown").stdout.partition("### Tests that now pass")[2]
+    assert "tests/test_berth.py::test_free" in cured and "tests/test_fee.py::test_fee" in cured
+
+
+def test_an_agent_that_is_not_found_is_explained(checkout, mode, tmp_path):
+    report = mode(checkout(FEE), "fix", "--agent", str(tmp_path / "agent.sh"), "--attempts", "1")
+    assert "`read` under [agent]" in report["steps"][0]["reason"]
 
 
 def test_one_bug_may_need_two_directories_and_a_module_that_ran_only_on_import(checkout, mode):
