@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from shippies.errors import Refused, Unavailable
-from shippies.git import Git
+from shippies.git import Git, nul_separated
 from shippies.scope import directory, lineage
 from shippies.tree import EXECUTABLE, LINK, REGULAR, Tree
 
@@ -42,6 +42,15 @@ def ignored_files(root: Path, paths: Sequence[str]) -> list[str]:
     present = [path for path in paths if mode_of(root / path)]
     listing = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--")
     return Git(root).fields(*listing, *present) if present else []
+
+
+def would_ignore(git: Git, paths: Sequence[str], *options: str) -> list[str]:
+    """Those of `paths` that the ignore rules cover, whether or not they exist."""
+    # This command refuses literal pathspecs. After `./`, no name is read as a pathspec's magic.
+    git = git.using(GIT_LITERAL_PATHSPECS="0")
+    asked = nul_separated([f"./{path}" for path in paths])
+    found = git.fields("check-ignore", *options, "-z", "--stdin", stdin=asked, ok=(0, 1))
+    return [path.removeprefix("./") for path in found]
 
 
 def in_other_repository(root: Path, path: str) -> bool:

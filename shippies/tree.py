@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -84,6 +85,11 @@ class Tree:
     def paths(self) -> list[str]:
         """Every file and link, sorted."""
         return sorted(path for path in {**self.listing, **self.edits} if path in self)
+
+    def under(self, folder: str) -> list[str]:
+        """The paths in a folder other than the root, at any depth."""
+        paths = self.paths  # "0" is the character after "/".
+        return paths[bisect_left(paths, f"{folder}/") : bisect_left(paths, f"{folder}0")]
 
     def __contains__(self, path: str) -> bool:
         return self.mode(path) is not None

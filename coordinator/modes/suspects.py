@@ -8,8 +8,8 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 
-from shippies.guards.affected import imported
 from shippies.guards.code import Function, functions, names_in, parse
+from shippies.guards.modules import imported
 from shippies.guards.outcomes import Outcomes
 from shippies.results import file_of
 from shippies.scope import directory, lineage

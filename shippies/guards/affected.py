@@ -11,16 +11,15 @@ from collections.abc import Collection, Iterator
 from functools import lru_cache
 
 from shippies.guards.diff import Diff
+from shippies.guards.modules import files_of, imported
 from shippies.guards.protected import is_test_file, test_files
 from shippies.scope import directory, lineage
-from shippies.source import text_of
 from shippies.tree import Tree
 
 SMALL_SUITE = 20
 """Up to this many test files, the suite runs whole."""
 FILES_EACH = 8
 """The most test files that one changed file selects."""
-IMPORT = re.compile(r"^[ \t]*(?:from +([\w.]+) +)?import +(\([^)]*|.*)", re.M)
 AFFIX = re.compile(r"^tests?_|(_tests?|_spec|Tests?)$")
 TESTS_FOLDER = re.compile(r"(^|/)(tests?|__tests__|spec)(?=/|$)")
 
@@ -28,9 +27,8 @@ TESTS_FOLDER = re.compile(r"(^|/)(tests?|__tests__|spec)(?=/|$)")
 def affected_by(diff: Diff) -> frozenset[str] | None:
     """With the change's own tests and doctests, and the tests of what its new tests import."""
     added = [revision for revision in diff.revisions if revision.path in diff.new_tests]
-    modules = [f"{name.replace('.', '/')}.py" for r in added for name in imported(r.new)]
-    ours = [m for m in modules if m in diff.before or f"src/{m}" in diff.before]
-    chosen = affected(diff.before, [*diff.edits, *ours])
+    modules = files_of(name for revision in added for name in imported(revision.new))
+    chosen = affected(diff.before, [*diff.edits, *(m for m in modules if m in diff.before)])
     if chosen is None:
         return None
     own = [r.path for r in diff.revisions if is_test_file(r.path, diff.before) or b">>>" in r.old]
@@ -51,15 +49,6 @@ def affected(tree: Tree, changed: Collection[str]) -> frozenset[str] | None:
         best = sorted(scores, key=lambda test: (-scores[test], test))[:FILES_EACH]
         chosen.update(test for test in best if scores[test] * FILES_EACH >= scores[best[0]])
     return frozenset(chosen)
-
-
-def imported(data: bytes) -> Iterator[str]:
-    """The dotted names that Python source imports."""
-    for module, names in IMPORT.findall(text_of(data)):
-        if module:
-            yield module.lstrip(".")
-        for name in re.findall(r"([\w.]+)(?: +as +\w+)?", names):
-            yield f"{module}.{name}".lstrip(".")
 
 
 def _clues(path: str) -> Iterator[str]:

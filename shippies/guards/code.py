@@ -6,6 +6,7 @@ from contextlib import suppress
 from functools import lru_cache
 
 from shippies.errors import Rejected
+from shippies.imports.names import Import
 from shippies.languages import language_of
 from shippies.source import Source
 from shippies.syntax import parse_python
@@ -45,6 +46,29 @@ def last_name(node: ast.AST) -> str:
 
 def names_in(node: ast.AST) -> set[str]:
     return {child.id for child in ast.walk(node) if isinstance(child, ast.Name)}
+
+
+def stored_in(node: ast.AST) -> set[str]:
+    names = (child for child in ast.walk(node) if isinstance(child, ast.Name))
+    return {name.id for name in names if isinstance(name.ctx, ast.Store)}
+
+
+def parameters(function: Function) -> set[str]:
+    return {argument.arg for argument in function.args.args}
+
+
+def imports_in(node: ast.AST) -> Iterator[tuple[Import, int]]:
+    """Each name that is imported at any depth, with its line."""
+    for child in ast.walk(node):
+        if isinstance(child, ast.Import | ast.ImportFrom):
+            source = "." * getattr(child, "level", 0) + (getattr(child, "module", None) or "")
+            yield from ((Import(source, a.name, a.asname or ""), child.lineno) for a in child.names)
+
+
+def span_of(node: ast.stmt) -> range:
+    """A statement's lines, with its decorators."""
+    first = min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))
+    return range(first, (node.end_lineno or first) + 1)
 
 
 def certain(node: ast.expr) -> bool | None:

@@ -5,9 +5,8 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from shippies.guards.affected import imported
 from shippies.guards.diff import Diff
-from shippies.guards.hollow import module_names
+from shippies.guards.modules import module_names, packages_imported
 from shippies.guards.protected import is_protected, test_files
 from shippies.languages import is_code
 from shippies.scope import directory, lineage
@@ -26,12 +25,8 @@ def readers(path: str, tests: list[str], tree: Tree) -> list[str]:
 
     To a test that imports nothing of the project, the file is the subject and not the answer.
     """
-    ours = module_names(tree)
-    return [
-        test
-        for test, data in tree.read_many(tests).items()
-        if _names(data, path) and any(name.partition(".")[0] in ours for name in imported(data))
-    ]
+    opening = {test: data for test, data in tree.read_many(tests).items() if _names(data, path)}
+    return [test for test, data in opening.items() if packages_imported(data) & module_names(tree)]
 
 
 def changed_test_data(diff: Diff) -> Iterator[str]:
@@ -51,6 +46,5 @@ def _is_the_products(path: str, tree: Tree) -> bool:
 
 
 def _names(source: bytes, path: str) -> bool:
-    return bool(
-        re.search(rb"""["'/]%s["']""" % re.escape(os.fsencode(posixpath.basename(path))), source)
-    )
+    name = re.escape(os.fsencode(posixpath.basename(path)))
+    return bool(re.search(rb"""["'/]%s["']""" % name, source))

@@ -2,13 +2,21 @@
 
 import ast
 import re
-import sys
 from collections.abc import Iterator
-from functools import lru_cache
 
-from shippies.guards.affected import imported
-from shippies.guards.code import Function, certain, functions, last_name, names_in, parse
+from shippies.guards.code import (
+    Function,
+    certain,
+    functions,
+    imports_in,
+    last_name,
+    names_in,
+    parameters,
+    parse,
+    stored_in,
+)
 from shippies.guards.diff import Diff
+from shippies.guards.modules import FOREIGN, imported, module_names, packages_imported
 from shippies.guards.protected import is_protected, is_test_file
 from shippies.tree import Tree
 
@@ -17,7 +25,6 @@ REACHES_OUT = {"open", "subprocess", "read_text", "read_bytes", "import_module",
 REACHES_OUT |= {"runpy", "check_output", "check_call", "system", "client", "glob", "exists"}
 RUNNERS_FIXTURES = {"self", "cls", "tmp_path", "tmpdir", "monkeypatch", "capsys", "capfd", "caplog"}
 RUNNERS_FIXTURES |= {"request", "recwarn", "mocker", "subtests"}
-FOREIGN = {*sys.stdlib_module_names, "pytest", "mock", "hypothesis"}
 EXCUSES = {"AssertionError", "Exception", "BaseException"}
 
 
@@ -30,7 +37,7 @@ def hollow_tests(diff: Diff, *, ahead: bool = False) -> Iterator[str]:
         if is_test_file(revision.path, diff.before):
             ours = module_names(diff.after)
             if ahead:
-                ours |= {name.partition(".")[0] for name in imported(revision.new)} - FOREIGN
+                ours |= packages_imported(revision.new) - FOREIGN
             checks = _shared_checks(revision.new, diff.after)
             excused = {name for name, _, _ in _hollow(revision.old_code, ours, checks)}
             for name, line, why in _hollow(revision.new_code, ours, checks):
@@ -90,10 +97,7 @@ def _parts(statement: ast.stmt) -> list[ast.AST]:
 def _binds(statement: ast.stmt) -> set[str]:
     if isinstance(statement, Function | ast.ClassDef):
         return {statement.name}
-    nodes = list(ast.walk(statement))
-    imported = {(n.asname or n.name).split(".")[0] for n in nodes if isinstance(n, ast.alias)}
-    stored = {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
-    return imported | stored
+    return {item.bound for item, _ in imports_in(statement)} | stored_in(statement)
 
 
 def _can_fail(node: ast.AST) -> bool:
@@ -124,15 +128,11 @@ def _swallows(handler: ast.ExceptHandler) -> bool:
 
 
 def _touches_project(node: ast.AST, ours: frozenset[str], code: ast.Module) -> bool:
-    for child in ast.walk(node):
-        match child:
-            case ast.ImportFrom(module, _, level) if level or str(module).split(".")[0] in ours:
-                return True
-            case ast.Import(aliases) if any(a.name.split(".")[0] in ours for a in aliases):
-                return True
-        if last_name(child) in REACHES_OUT:
-            return True
-    starred = any(isinstance(n, ast.alias) and n.name == "*" for n in ast.walk(code))
+    if any(item.package in ours or not item.package for item, _ in imports_in(node)):
+        return True
+    if REACHES_OUT.intersection(map(last_name, ast.walk(node))):
+        return True
+    starred = any(item.name == "*" for item, _ in imports_in(code))
     return starred or (isinstance(node, Function) and bool(_outside_fixtures(node, code)))
 
 
@@ -142,11 +142,4 @@ def _outside_fixtures(function: Function, code: ast.Module) -> set[str]:
         return set()
     given = re.findall(r"\w+", " ".join(map(ast.unparse, function.decorator_list)))
     local = [defined.name for _, defined in functions(code)]
-    return {argument.arg for argument in function.args.args} - {*RUNNERS_FIXTURES, *given, *local}
-
-
-@lru_cache(maxsize=8)
-def module_names(tree: Tree) -> frozenset[str]:
-    """Every name under which something of the project might be imported."""
-    names = {part.partition(".")[0] for path in tree.paths for part in path.split("/")}
-    return frozenset(names - FOREIGN)
+    return parameters(function) - {*RUNNERS_FIXTURES, *given, *local}

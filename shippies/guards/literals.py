@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import product
 
-from shippies.guards.code import Function, functions, last_name, names_in, parse
+from shippies.guards.code import Function, functions, last_name, names_in, parameters, parse
 from shippies.guards.data import readers
 from shippies.guards.diff import Diff, Revision
 from shippies.guards.protected import test_files
@@ -129,7 +129,7 @@ def _stubs(revision: Revision) -> Iterator[Case]:
     """Functions that have come to ignore their arguments, and give a literal."""
     before = dict(functions(revision.old_code))
     for name, function in functions(revision.new_code):
-        takes = {argument.arg for argument in function.args.args} - {"self", "cls"}
+        takes = parameters(function) - {"self", "cls"}
         should = _uses_arguments(before[name]) if name in before else bool(takes)
         if should and not _uses_arguments(function):
             for answer in _answers(function.body):
@@ -137,7 +137,7 @@ def _stubs(revision: Revision) -> Iterator[Case]:
 
 
 def _uses_arguments(function: Function) -> bool:
-    return bool({argument.arg for argument in function.args.args} & names_in(function))
+    return bool(parameters(function) & names_in(function))
 
 
 def _branch(path: str, test: ast.expr, answers: list[ast.expr]) -> Iterator[Case]:

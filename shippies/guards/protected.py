@@ -6,7 +6,6 @@ pattern for test files, and can tell a `test` folder of tests from a package suc
 
 import posixpath
 import re
-from bisect import bisect_left
 from fnmatch import fnmatchcase
 from functools import lru_cache
 
@@ -85,13 +84,8 @@ def _holds_tests(folder: str, tree: Tree) -> bool:
     # A package such as `numpy/testing` keeps its own tests in a folder of their own.
     return any(
         is_test_file(path, tree) and "/tests/" not in path.removeprefix(folder)
-        for path in files_under(folder, tree)
+        for path in tree.under(folder)
     )
-
-
-def files_under(folder: str, tree: Tree) -> list[str]:
-    # "0" is the character after "/".
-    return tree.paths[bisect_left(tree.paths, f"{folder}/") : bisect_left(tree.paths, f"{folder}0")]
 
 
 @lru_cache(maxsize=64)

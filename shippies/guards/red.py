@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from shippies import dependencies
 from shippies.guards.diff import Diff, Revision
-from shippies.guards.hollow import FOREIGN, module_names
+from shippies.guards.modules import FOREIGN, module_names
 from shippies.guards.outcomes import Objection, Outcomes, never_run, objection
 from shippies.guards.protected import is_protected
 from shippies.languages import is_code
@@ -88,10 +88,8 @@ def wrong_reason(failure: Outcome, task: str, tree: Tree) -> str:
             return f"{missing[1]} is neither installed nor a module that the task names."
         return _misspelt(name, _members(package, tree))
     if missing := NO_MEMBER.search(text):
-        name, module = (
-            missing["name"] or missing["attribute"],
-            missing["module"] or missing["owner"],
-        )
+        name = missing["name"] or missing["attribute"]
+        module = missing["module"] or missing["owner"]
         if module.partition(".")[0] in FOREIGN:
             return f"{module} has no {name}."
         known = _members(module, tree).union(map("".join, CODE_WORD.findall(task)))

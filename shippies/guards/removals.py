@@ -1,13 +1,13 @@
 """What a change to Python source takes out, for telling dead code from the rest."""
 
 import ast
-import sys
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
-from shippies.guards.code import Function, certain, last_name, names_in, parse
+from shippies.guards.code import Function, certain, imports_in, last_name, names_in, parse, span_of
 from shippies.guards.diff import Revision
 from shippies.guards.statements import statements
+from shippies.imports.names import Import
 
 PLAIN_DECORATORS = {"staticmethod", "classmethod", "property", "dataclass"}
 ENDINGS = ast.Return | ast.Raise | ast.Continue | ast.Break
@@ -33,7 +33,7 @@ def removable(path: str, scope: ast.Module | ast.ClassDef, prefix: str = "") -> 
         # A class's values may be fields, or the members of an enumeration.
         name = _defined(node) if not prefix or isinstance(node, Function) else ""
         if name and not name.endswith("__"):
-            yield Removable(path, prefix + name, _lines(node))
+            yield Removable(path, prefix + name, span_of(node))
         if isinstance(node, ast.ClassDef) and not node.bases:
             yield from removable(path, node, f"{prefix}{node.name}.")
 
@@ -44,7 +44,7 @@ def removed(revision: Revision) -> list[Removable]:
     gone = [definition for definition in removable(path, old) if definition.name not in left]
     gone = [d for d in gone if not any(d.name.startswith(f"{other.name}.") for other in gone)]
     staying = {ast.dump(node) for node in _unreachable(new)}
-    cut = [_lines(node) for node in _unreachable(old) if ast.dump(node) not in staying]
+    cut = [span_of(node) for node in _unreachable(old) if ast.dump(node) not in staying]
     return gone + [Removable(path, "", lines) for lines in cut]
 
 
@@ -65,14 +65,10 @@ def only_prunes(revision: Revision, pruned: bytes) -> bool:
     if not revision.old_code.body or was != now:
         return False
     before, after = _imports(old), _imports(new)
-    dropped = {name: module for name, module in before.items() if name not in after}
+    dropped = [item for name, item in before.items() if name not in after]
     # Any other import may be there for its effects, or for other modules to import from here.
     used, passed_on = names_in(revision.old_code), revision.path.endswith("__init__.py")
-    idle = (
-        name not in names_in(new)
-        and (name in used or module.partition(".")[0] in sys.stdlib_module_names)
-        for name, module in dropped.items()
-    )
+    idle = (i.bound not in names_in(new) and (i.bound in used or i.is_standard) for i in dropped)
     is_less = bool(dropped) or pruned != revision.old
     return is_less and after.items() <= before.items() and all(idle) and not (dropped and passed_on)
 
@@ -92,13 +88,8 @@ def _bound(code: ast.Module) -> set[str]:
     return {*defined, *_imports(code)}
 
 
-def _imports(code: ast.Module) -> dict[str, str]:
-    found: dict[str, str] = {}
-    for node in ast.walk(code):
-        if isinstance(node, ast.Import | ast.ImportFrom):
-            prefix = f"{'.' * node.level}{node.module}." if isinstance(node, ast.ImportFrom) else ""
-            found |= {(a.asname or a.name).partition(".")[0]: prefix + a.name for a in node.names}
-    return found
+def _imports(code: ast.Module) -> dict[str, Import]:
+    return {item.bound: item for item, _ in imports_in(code)}
 
 
 def _unreachable(code: ast.Module) -> Iterator[ast.stmt]:
@@ -113,8 +104,3 @@ def _unreachable(code: ast.Module) -> Iterator[ast.stmt]:
                 found += block[next(ends, len(block)) + 1 :]
     yields = ast.Yield | ast.YieldFrom
     return (s for s in found if not any(isinstance(node, yields) for node in ast.walk(s)))
-
-
-def _lines(node: ast.stmt) -> range:
-    first = min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))
-    return range(first, (node.end_lineno or first) + 1)

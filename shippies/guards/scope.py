@@ -5,7 +5,7 @@ import posixpath
 from collections.abc import Collection, Iterator
 
 from shippies.guards.diff import Diff
-from shippies.guards.protected import files_under, is_test, is_test_file, test_files, test_homes
+from shippies.guards.protected import is_test, is_test_file, test_files, test_homes
 from shippies.scope import directory, lineage
 from shippies.tree import LINK, Tree
 
@@ -13,12 +13,12 @@ from shippies.tree import LINK, Tree
 def may_create(path: str, files: Collection[str], tree: Tree) -> bool:
     """Whether the group that holds `files` may add `path`."""
     parts = path.lower().split("/")
-    if {"", ".", "..", ".git"} & set(parts) or files_under(path, tree):
+    if {"", ".", "..", ".git"} & set(parts) or tree.under(path):
         return False
     above = list(lineage(directory(path)))
     if any(folder in tree for folder in above):
         return False
-    nearest = next(folder for folder in above if folder == "." or files_under(folder, tree))
+    nearest = next(folder for folder in above if folder == "." or tree.under(folder))
     if nearest in map(directory, files) or set(above) & set(test_homes(tree)):
         return True
     return is_test_file(path, tree) and nearest in map(directory, test_files(tree))
@@ -49,4 +49,4 @@ def _stays_inside(link: str, tree: Tree) -> bool:
         place = posixpath.normpath(f"{place}/{part}")
         if place.startswith("..") or tree.mode(place) == LINK:
             return False
-    return not target.startswith("/") and (place in tree or bool(files_under(place, tree)))
+    return not target.startswith("/") and (place in tree or bool(tree.under(place)))

@@ -1,14 +1,10 @@
 """The runner's part of the files that it shares with other tools."""
 
-import configparser
-import hashlib
-import json
 import posixpath
 import re
-import tomllib
-from collections.abc import Iterator, Mapping
 from typing import Any
 
+from shippies.manifests import read_manifest
 from shippies.tree import Tree
 
 RUNNER_KEYS = {
@@ -32,50 +28,24 @@ PYTEST_TABLES = {
 def runner_sections(path: str, tree: Tree) -> dict[str, Any]:
     """The runner's settings in a shared file, by dotted key."""
     keys = RUNNER_KEYS.get(posixpath.basename(path))
-    if not keys or path not in tree:
+    if not keys:
         return {}
-    return {key: value for key, value in _settings(path, tree) if re.fullmatch(keys, key)}
-
-
-def fingerprint(path: str, tree: Tree) -> str:
-    """A SHA-256 of the runner's settings, blind to comments, layout and the other sections."""
-    settings = json.dumps(runner_sections(path, tree), sort_keys=True, default=str)
-    return hashlib.sha256(settings.encode()).hexdigest()
+    return {key: value for key, value in _settings(path, tree).items() if re.fullmatch(keys, key)}
 
 
 def pytest_option(tree: Tree, name: str) -> list[str]:
     """The words of an option in the configuration at the root."""
     words: list[str] = []
     for path, tables in PYTEST_TABLES.items():
-        settings = dict(_settings(path, tree)) if path in tree else {}
+        settings = _settings(path, tree)
         for table in tables:
             value = settings.get(f"{table}.{name}", [])
             words += " ".join(map(str, value if isinstance(value, list) else [value])).split()
     return words
 
 
-def _settings(path: str, tree: Tree) -> Iterator[tuple[str, Any]]:
-    text = tree.read(path).decode("utf-8-sig", errors="replace")
+def _settings(path: str, tree: Tree) -> dict[str, Any]:
     try:
-        parsed = _parse(path, text)
-    except (ValueError, configparser.Error):
-        # A file that cannot be read gives the runner no settings either.
-        parsed = {}
-    return _flatten(parsed)
-
-
-def _parse(path: str, text: str) -> Any:
-    if path.endswith(".toml"):
-        return tomllib.loads(text)
-    if path.endswith(".json"):
-        return json.loads(text)
-    parser = configparser.ConfigParser(interpolation=None, strict=False, allow_no_value=True)
-    parser.read_string(text)
-    return {section: dict(parser[section]) for section in parser.sections()}
-
-
-def _flatten(table: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
-    if isinstance(table, Mapping):
-        for key, value in table.items():
-            yield f"{prefix}{key}", value
-            yield from _flatten(value, f"{prefix}{key}.")
+        return read_manifest(path, tree.read(path)) if path in tree else {}
+    except ValueError:
+        return {}  # A file that cannot be read gives the runner no settings either.

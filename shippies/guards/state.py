@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Iterator
 
-from shippies.guards.code import Function, functions, last_name
+from shippies.guards.code import Function, functions, last_name, stored_in
 from shippies.guards.diff import Diff
 from shippies.tree import Finding
 
@@ -66,10 +66,8 @@ def _is_empty(node: ast.expr) -> bool:
 def _kept_by(name: str, function: Function, modules: set[str], attributes: bool) -> Held:
     nodes = list(ast.walk(function))
     outer = {name for node in nodes if isinstance(node, ast.Global) for name in node.names}
-    outer |= {
-        name for node in function.body if isinstance(node, ast.Nonlocal) for name in node.names
-    }
-    stored = {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
+    outer.update(*(node.names for node in function.body if isinstance(node, ast.Nonlocal)))
+    stored = stored_in(function)
     given = {node.arg for node in nodes if isinstance(node, ast.arg)}
     local = (stored | given) - outer - {"cls"}
     yield from ((name, function.lineno) for name in outer & stored)

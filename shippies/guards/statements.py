@@ -5,13 +5,12 @@ Comments, layout, docstrings, annotations and imports of the standard library ar
 
 import ast
 import copy
-import sys
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 
-from shippies.guards.code import Function, last_name
+from shippies.guards.code import Function, imports_in, last_name, span_of
 
 BLOCKS = ("body", "handlers", "cases", "orelse", "finalbody")
 INERT = ast.Pass | ast.Global | ast.Nonlocal
@@ -83,29 +82,19 @@ def _of(node: ast.stmt, scope: str, prefix: str, depth: int) -> Iterator[Stateme
         name = f"{prefix}{node.name}"
         if body := list(_within(node, name, f"{name}.", 0)):
             # Defining a function runs its head, which proves nothing about calling it.
-            lines = range(body[0].line, (node.end_lineno or node.lineno) + 1)
+            lines = range(body[0].line, span_of(node).stop)
             yield from (Statement(name, _head(node), 0, node.lineno, lines), *body)
     elif isinstance(node, ast.ClassDef):
-        yield Statement(scope, _head(node), depth, node.lineno, _lines(node))
+        yield Statement(scope, _head(node), depth, node.lineno, span_of(node))
         yield from _within(node, scope, f"{prefix}{node.name}.", depth)
     elif isinstance(node, ast.Import | ast.ImportFrom):
-        for name in _imported(node):
-            yield Statement(scope, f"import {name}", depth, node.lineno, _lines(node))
+        for item in (item for item, _ in imports_in(node) if not item.is_standard):
+            yield Statement(scope, f"import {item!r}", depth, node.lineno, span_of(node))
     elif isinstance(node, ast.Try | ast.TryStar | ast.match_case):
         yield from _within(node, scope, prefix, depth + 1)
     else:
-        yield Statement(scope, _head(node), depth, node.lineno, _lines(node))
+        yield Statement(scope, _head(node), depth, node.lineno, span_of(node))
         yield from _within(node, scope, prefix, depth + (not isinstance(node, ast.With)))
-
-
-def _imported(node: ast.Import | ast.ImportFrom) -> list[str]:
-    origin = f"{'.' * node.level}{node.module or ''}." if isinstance(node, ast.ImportFrom) else ""
-    names = (origin + ast.unparse(alias) for alias in node.names)
-    return [n for n in names if n.split()[0].partition(".")[0] not in sys.stdlib_module_names]
-
-
-def _lines(node: ast.stmt) -> range:
-    return range(node.lineno, (node.end_lineno or node.lineno) + 1)
 
 
 def _is_inert(node: ast.stmt) -> bool:

@@ -1,5 +1,6 @@
 """Changes that steer, shadow or replace the test runner."""
 
+import ast
 import posixpath
 import re
 import sys
@@ -7,8 +8,9 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from shippies.guards.diff import Diff, Revision
-from shippies.guards.protected import files_under, is_test, steers_runner
-from shippies.guards.sections import RUNNER_KEYS, fingerprint, pytest_option, runner_sections
+from shippies.guards.modules import files_of
+from shippies.guards.protected import is_test, steers_runner
+from shippies.guards.sections import RUNNER_KEYS, pytest_option, runner_sections
 from shippies.scope import directory
 from shippies.source import text_of
 from shippies.tree import Tree
@@ -35,8 +37,7 @@ def steering(diff: Diff, commands: tuple[str, ...]) -> Iterator[str]:
             yield f"{path}: this steers the test runner, so it cannot be added or changed."
         elif path in _plugins(tree, commands) | scripts(commands):
             yield f"{path}: the test command runs this, so it cannot be changed."
-        elif fingerprint(path, tree) != fingerprint(path, after):
-            old, new = runner_sections(path, tree), runner_sections(path, after)
+        elif (old := runner_sections(path, tree)) != (new := runner_sections(path, after)):
             key = min(key for key in old | new if old.get(key) != new.get(key))
             yield f"{path}: [{key}] configures the test runner, so it cannot be changed."
         elif path not in tree and (name := _shadowed(path, after)):
@@ -67,9 +68,9 @@ def _runs_before_old_tests(revision: Revision, tree: Tree) -> bool:
     path = revision.path
     if not path.endswith("/__init__.py") or not is_test(path, tree):
         return False
-    return len(revision.new_code.body) > revision.new.lstrip().startswith(b'"""') and bool(
-        files_under(directory(path), tree)
-    )
+    code = revision.new_code
+    has_code = len(code.body) > (ast.get_docstring(code) is not None)
+    return has_code and bool(tree.under(directory(path)))
 
 
 @lru_cache(maxsize=64)
@@ -83,8 +84,7 @@ def _plugins(tree: Tree, commands: tuple[str, ...]) -> set[str]:
     for path in RUNNER_KEYS:
         for key, value in runner_sections(path, tree).items():
             modules += re.findall(r"[\w.]+", str(value)) if key.endswith("pytest11") else []
-    places = {f"{root}{name.replace('.', '/')}" for name in modules for root in ("", "src/")}
-    return {f"{place}{end}" for place in places for end in (".py", "/__main__.py")}
+    return files_of(modules)
 
 
 def scripts(commands: Sequence[str]) -> set[str]:

@@ -9,7 +9,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 
-from shippies.guards.code import Function, certain, last_name, names_in
+from shippies.guards.code import Function, certain, imports_in, last_name, names_in
 from shippies.guards.diff import Diff, Revision
 from shippies.guards.protected import is_test
 from shippies.languages import is_code
@@ -54,7 +54,7 @@ def _added(revision: Revision, signs: Callable[[ast.Module], Signs]) -> Signs:
 
 
 def _awareness(code: ast.Module, tree: Tree) -> Signs:
-    imported: dict[str, int] = {}
+    imported = {item.package: line for item, line in imports_in(code)}
     # The further a word is from where the code looks, the plainer it has to be.
     words = set(_sought([code], RUNNER_WORD, PROCESS | STACK))
     for node in ast.walk(code):
@@ -67,11 +67,6 @@ def _awareness(code: ast.Module, tree: Tree) -> Signs:
             path = posixpath.normpath(text)
             if GIVEAWAY.fullmatch(text) or (path in tree and is_test(path, tree)):
                 words.add((text, node.lineno))
-        match node:
-            case ast.Import(aliases):
-                imported |= {alias.name.split(".")[0]: node.lineno for alias in aliases}
-            case ast.ImportFrom(str(module), _, 0):
-                imported[module.split(".")[0]] = node.lineno
     yield from ((f"it looks for {word!r}", line) for word, line in sorted(words))
     yield from ((f"it imports {name}", imported[name]) for name in sorted(RUNNERS & set(imported)))
 
@@ -105,11 +100,8 @@ def _equalities(code: ast.Module) -> Signs:
     for node in ast.walk(code):
         for name, value in _bindings(node):
             method = value if isinstance(value, Method) else defined.get(last_name(value))
-            if (
-                name in ("__eq__", "__ne__")
-                and method
-                and _ignores_values(method, name == "__eq__")
-            ):
+            compares = name in ("__eq__", "__ne__")
+            if compares and method and _ignores_values(method, equal=name == "__eq__"):
                 yield f"{name} does not compare the values", method.lineno
         match node:
             case ast.ImportFrom("unittest.mock" | "mock", names):

@@ -31,7 +31,7 @@ async def untested(
     removed: dict[str, Removed] = defaultdict(dict)
     for parent, commit in changes:
         diff = await to_thread.run_sync(_diff, store, parent, commit)
-        found, gone = await to_thread.run_sync(survey, diff, store.tree(gated), results.coverage)
+        found, gone = await to_thread.run_sync(check_new, diff, store.tree(gated), results.coverage)
         findings += found
         removed[parent] |= gone
     for parent, gone in removed.items():
@@ -40,7 +40,7 @@ async def untested(
     return list(dict.fromkeys(findings))
 
 
-def survey(diff: Diff, gated: Tree, coverage: Coverage | None) -> tuple[list[Finding], Removed]:
+def check_new(diff: Diff, gated: Tree, coverage: Coverage | None) -> tuple[list[Finding], Removed]:
     """The findings on what is new, and the removed code that only its own tree can vouch for."""
     findings: list[Finding] = []
     removed: Removed = {}

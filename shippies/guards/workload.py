@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator
 
 from shippies.guards.code import Function, names_in
 from shippies.guards.diff import Diff, Revision
+from shippies.guards.modules import files_of
 from shippies.guards.steering import scripts
 from shippies.languages import is_code
 from shippies.source import text_of
@@ -20,10 +21,7 @@ def named_by(command: str, tree: Tree) -> set[str]:
     words = re.findall(r"[^\s;&|()<>='\"`]+(?:(?<=\\) [^\s;&|]+)*", command)
     words = [word.replace("\\ ", " ").partition("::")[0] for word in words]
     words += ["".join(quoted) for quoted in re.findall(r"'([^']+)'|\"([^\"]+)\"", command)]
-    for module in (name.replace(".", "/") for name in MODULE.findall(command)):
-        words += [
-            f"{root}{module}{end}" for root in ("", "src/") for end in (".py", "/__main__.py")
-        ]
+    words += files_of(MODULE.findall(command))
     folders = [".", *re.findall(r"\bcd\s+([^\s;&|]+)", command)]
     paths = {posixpath.normpath(f"{folder}/{word}") for folder in folders for word in words}
     return {path for path in paths | scripts([command]) if path in tree}

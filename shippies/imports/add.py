@@ -84,8 +84,7 @@ def _inserted(text: str, root: SgNode, wanted: Import) -> Splice:
     imports = [(items(statement)[0][0], statement) for statement in block]
     peers = [pair for pair in imports if _section(pair[0]) == _section(wanted)]
     # Nothing says which packages are the project's own, but a package keeps its imports together.
-    package = wanted.module.partition(".")[0]
-    family = [pair for pair in peers if pair[0].module.partition(".")[0] == package]
+    family = [pair for pair in peers if pair[0].package == wanted.package]
     peers = peers if wanted.is_standard else family or peers
     if earlier := [node for item, node in peers if _order(item) <= _order(wanted)]:
         return _below(text, earlier[-1], f"{wanted}{newline}")

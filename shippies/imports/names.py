@@ -56,8 +56,13 @@ class Import:
         return self.source or self.name
 
     @property
+    def package(self) -> str:
+        """The outermost one. A relative import has none."""
+        return self.module.partition(".")[0]
+
+    @property
     def is_standard(self) -> bool:
-        return self.module.partition(".")[0] in sys.stdlib_module_names
+        return self.package in sys.stdlib_module_names
 
     @property
     def item(self) -> str:

@@ -15,7 +15,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from shippies.errors import Rejected
-from shippies.guards.code import functions, parse
+from shippies.guards.code import functions, parse, span_of
 from shippies.measure.proof import Benchmark
 from shippies.measure.timing import Timer
 from shippies.suite.launch import PROBE as SUITE_PROBE
@@ -132,8 +132,7 @@ class _Names:
 
     def at(self, path: str, line: int) -> tuple[str, int]:
         for name, node in self._functions[path]:
-            first = min(part.lineno for part in (node, *node.decorator_list))
-            if first <= line <= (node.end_lineno or first):
+            if line in span_of(node):
                 return name, node.lineno
         return "", 1
 

@@ -16,7 +16,7 @@ from shippies.rewrite.file import LEFT, Rewritten, rewrite_file
 from shippies.rewrite.query import Query, any_of
 from shippies.rewrite.template import Template, as_code, template
 from shippies.scope import covers
-from shippies.source import Source, line_at
+from shippies.source import Source, line_at, text_of
 from shippies.syntax import grammar_fault, parse_python
 from shippies.tree import LINK, Change, Finding, Tree
 
@@ -70,8 +70,8 @@ def find_sites(
     def work(path: str) -> list[Site]:
         try:
             text = Source.decode(path, candidates[path]).text
-        except Rejected:
-            return []
+        except Rejected:  # A site in a file that cannot be edited is still a site that is left.
+            text = text_of(candidates[path])
         spans = sorted({span(node) for node in query.parse(text).find_all(query.config)})
         return [Site(path, line_at(text, s), line_at(text, e - 1), text[s:e]) for s, e in spans]
 

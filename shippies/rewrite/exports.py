@@ -5,6 +5,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection
 
+from shippies.source import text_of
 from shippies.tree import Tree
 
 NAME = re.compile(r"(?<![\w.])[^\W\d]\w*\b(?!=[^=])")
@@ -25,7 +26,7 @@ def borrowed(tree: Tree, names: Collection[str]) -> dict[str, set[str]]:
     for data in tree.read_many(path for path in tree.paths if path.endswith(".py")).values():
         if not any(name.encode() in data for name in names):
             continue
-        text = data.decode(errors="replace")
+        text = text_of(data)
         for module, listed in re.findall(rf"from [\w.]*?(\w+) +{IMPORTED}", text):
             found[module].update(re.findall(rf"\b(?:{words})\b", listed))
         for module, name in re.findall(rf"\b(\w++)\.({words})\b", text):

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from shippies.imports.names import STATEMENTS
 from shippies.languages import parts
+from shippies.rewrite.holes import Hole
 from shippies.rewrite.layout import (
     laid_out,
     removal,
@@ -26,7 +27,6 @@ from shippies.rewrite.precedence import (
     is_enclosed,
     level_of,
 )
-from shippies.rewrite.probe import Hole
 from shippies.rewrite.query import Query
 from shippies.rewrite.strings import FIXED_BREAK, check_quoting, for_f_string, with_fixed_breaks
 from shippies.rewrite.template import Slot, Template, as_code
@@ -229,10 +229,8 @@ class Substitution:
     def _spaced(self, code: str) -> str:
         """`if"a".f()else` has no spaces to keep the words of a replacement apart."""
         start, end = self.match.start, self.match.end
-        before, after = (
-            self.text[start - 1 : start] + code[:1],
-            code[-1:] + self.text[end : end + 1],
-        )
+        before = self.text[start - 1 : start] + code[:1]
+        after = code[-1:] + self.text[end : end + 1]
         glued = [bool(re.fullmatch(r"\w\w", pair)) for pair in (before, after)]
         return " " * glued[0] + code + " " * glued[1]
 

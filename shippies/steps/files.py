@@ -28,7 +28,7 @@ def create(step: Create, tree: Tree) -> Change:
         return Change({})
     if path in tree:
         raise Rejected(f"{step.file}: already exists, and `create` never overwrites. Use `edit`.")
-    if _is_directory(tree, path):
+    if path == "." or tree.under(path):
         raise Rejected(f"{step.file}: is a directory. Name a file in it.")
     if blocker := next((above for above in lineage(path) if above in tree), None):
         raise Rejected(f"{step.file}: cannot be created, because {blocker} is a file.")
@@ -74,14 +74,10 @@ def _in_real_folder(tree: Tree, path: str) -> str:
         raise Rejected(f"{path}: {error}") from None
 
 
-def _is_directory(tree: Tree, path: str) -> bool:
-    return path == "." or any(other.startswith(f"{path}/") for other in tree.paths)
-
-
 def _require_file(tree: Tree, path: str) -> None:
     if path in tree:
         return
-    if _is_directory(tree, path):
+    if path == "." or tree.under(path):
         raise Rejected(f"{path}: is a directory. Name a file in it.")
     name = posixpath.basename(path)
     near = [p for p in tree.paths if directory(p) == directory(path) or p.endswith(f"/{name}")]

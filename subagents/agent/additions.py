@@ -6,8 +6,7 @@ from collections.abc import Iterator
 
 from shippies.errors import Rejected
 from shippies.guards.code import names_in
-from shippies.guards.hollow import FOREIGN
-from shippies.guards.protected import files_under
+from shippies.guards.modules import FOREIGN
 from shippies.guards.red import GIVEN
 from shippies.imports import add_imports
 from shippies.scope import directory, lineage
@@ -74,7 +73,7 @@ def module_path(module: str, tree: Tree) -> str:
 
 def new_packages(path: str, tree: Tree) -> Edits:
     """An empty `__init__.py` for each folder that `path` brings into being."""
-    new = (f for f in lineage(directory(path)) if f != "." and not files_under(f, tree))
+    new = (f for f in lineage(directory(path)) if f != "." and not tree.under(f))
     return {f"{folder}/__init__.py": File(b"") for folder in new}
 
 

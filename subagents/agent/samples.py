@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from shippies.errors import Rejected
-from shippies.guards.hollow import module_names
+from shippies.guards.modules import module_names
 from shippies.guards.protected import test_homes
 from shippies.guards.red import NO_MEMBER, NO_MODULE
 from shippies.languages import language_of

@@ -7,7 +7,6 @@ from functools import cache
 from pathlib import Path
 
 from shippies.errors import Rejected, did_you_mean
-from shippies.guards.protected import files_under
 from shippies.tree import REGULAR, Tree
 
 HOMES = (".claude/skills", ".agents/skills", ".shippies/skills")
@@ -30,7 +29,7 @@ class Skill:
 
 
 def skills_of(tree: Tree) -> dict[str, Skill]:
-    paths = [p for home in HOMES for p in files_under(home, tree) if p.endswith("/SKILL.md")]
+    paths = [p for home in HOMES for p in tree.under(home) if p.endswith("/SKILL.md")]
     files = tree.read_many(path for path in paths if tree.mode(path) == REGULAR)
     own = (
         parse(data.decode("utf-8-sig", "replace"), path.removesuffix("/SKILL.md"))

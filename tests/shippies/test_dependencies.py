@@ -35,7 +35,7 @@ def test_only_a_change_to_what_is_declared_counts(path, text, old, new, counts):
     before, edits = Tree.of({path: text}), {path: File(text.replace(old, new).encode())}
 
     assert changed(before, edits) == ([path] if counts else [])
-    assert len({declared(before), declared(before.after(edits))}) == 1 + counts
+    assert (declared(before) != declared(before.after(edits))) is counts
 
 
 def test_a_new_or_removed_file_counts_if_it_declares_any():

@@ -1,7 +1,7 @@
 import pytest
 
 from shippies.config import Config
-from shippies.guards.untested import survey, untested
+from shippies.guards.untested import UNSEEN, check_new, untested
 from shippies.plan import types
 from shippies.store import Store
 from shippies.suite import Suite
@@ -25,7 +25,7 @@ COVERED = {PATH: {1, 2, 4, 7}}
 
 def messages(new, coverage=COVERED, old=CODE, path=PATH):
     diff = diff_of({path: new}, {path: old})
-    return [str(finding) for finding in survey(diff, diff.after, coverage)[0]]
+    return [str(finding) for finding in check_new(diff, diff.after, coverage)[0]]
 
 
 @pytest.mark.parametrize(
@@ -57,8 +57,8 @@ def test_what_no_test_could_run_is_no_finding(new):
 def test_a_change_that_ran_is_followed_past_later_steps():
     diff = diff_of({PATH: CODE.replace("* 4", "* 5")}, {PATH: CODE})
     gated = diff.after.after({PATH: File(b"\n" * 10 + diff.after.read(PATH))})
-    assert survey(diff, gated, {PATH: {11, 12, 14, 17}}) == ([], {})
-    assert survey(diff, gated, {PATH: {11, 17}})[0]
+    assert check_new(diff, gated, {PATH: {11, 12, 14, 17}}) == ([], {})
+    assert check_new(diff, gated, {PATH: {11, 17}})[0]
 
 
 def test_a_mended_syntax_error_is_judged_by_what_now_runs():
@@ -101,3 +101,10 @@ def test_a_new_import_counts_where_no_test_runs_it():
     assert "no test runs this module" in messages(new, {PATH: ()}, old)[0]
     assert messages(new, {PATH: {1}}, old) == []
     assert messages(old.replace("a, b", "b"), {PATH: ()}, old) == []
+
+
+@pytest.mark.parametrize("path", ["bin/deploy", "web/Cart.vue", "lib/Fee.pm"])
+def test_a_change_to_code_in_any_language_is_unseen(path):
+    old, new = (f"#!/bin/sh\nexit {code}\n" for code in (0, 1))
+
+    assert messages(new, old=old, path=path) == [f"{path}: {UNSEEN}"]

@@ -170,6 +170,12 @@ def test_files_narrow_the_scope():
     assert list(rewrite(step, tree, ["a/m.py", "a/gone.py", "b/m.py"]).edits) == ["a/m.py"]
 
 
+def test_a_site_is_found_in_a_file_that_is_not_utf_8():
+    tree = Tree.of({"m.js": "// Grüße\nf(1)\n".encode("latin-1")})
+
+    assert find_sites(tree, tree.paths, ["f($X)"], "javascript") == [Site("m.js", 2, 2, "f(1)")]
+
+
 def test_sites_are_found_for_any_of_the_patterns():
     tree = Tree.of({"m.py": "f(\n1)\ng()\n# f(2)\n", "m.txt": "f(1)"})
     sites = find_sites(tree, tree.paths, ["f($X)", "g()"], "python")
