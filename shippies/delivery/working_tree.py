@@ -2,14 +2,15 @@
 
 import os
 import shutil
-import signal
 import stat
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 from shippies.checkout import mode_of, read_file
-from shippies.errors import Refused
+from shippies.delivery.detached import carry_through
+from shippies.errors import Refused, Unavailable
 from shippies.scope import directory, lineage
 from shippies.tree import EXECUTABLE, LINK, Edits, File
 
@@ -17,14 +18,28 @@ STAGE = ".shippies-apply"
 SHOWN = 10
 
 
+@dataclass(frozen=True)
+class Swap:
+    """A path, and the staged files that hold its two states. Either may be absent."""
+
+    path: str
+    old: Path
+    new: Path
+
+
 def pending(root: Path, old: Edits, new: Edits) -> Edits:
     """The edits still to be made. Refuses if a file is in neither its old state nor its new one.
 
-    So a write that was killed halfway can be finished, or taken back.
+    So a write that was cut short can be finished, or taken back. A removal is always still to be
+    made, since its emptied folders may be left.
     """
     found = {path: _on_disk(root, path) for path in new}
-    edits = {path: file for path, file in new.items() if found[path] != file}
-    newer = [p for p in edits if found[p] != old[p] or (edits[p] and _in_the_way(root, p, new))]
+    edits = {path: file for path, file in new.items() if file is None or found[path] != file}
+    newer = [
+        path
+        for path, file in edits.items()
+        if found[path] not in (old[path], file) or (file and _in_the_way(root, path, new))
+    ]
     if newer:
         more = [f"and {len(newer) - SHOWN} more"] if len(newer) > SHOWN else []
         names = "".join(f"\n  {name}" for name in [*sorted(newer)[:SHOWN], *more])
@@ -33,31 +48,46 @@ def pending(root: Path, old: Edits, new: Edits) -> Edits:
 
 
 def write(root: Path, edits: Edits) -> None:
-    """Prepare every file first, so that a full disk stops it before anything has changed."""
+    """Once begun, it goes on to its end even if we are killed."""
+    carry_through(lambda: _write(root, edits))
+
+
+def _write(root: Path, edits: Edits) -> None:
+    """Stage every file first, so that a full disk stops it before anything has changed."""
     stage = root / STAGE
     shutil.rmtree(stage, ignore_errors=True)
     try:
-        with _uninterrupted():
-            File(b"*\n").write(stage / ".gitignore")
-            for n, (path, file) in enumerate(edits.items()):
-                if file:
-                    _prepare(stage / str(n), file, root / path)
-            _swap(root, stage, edits)
+        File(b"*\n").write(stage / ".gitignore")
+        # Removals go first, since a file may take the place of a folder.
+        paths = sorted(edits, key=lambda path: edits[path] is not None)
+        swaps = [Swap(path, stage / f"{n}.old", stage / f"{n}.new") for n, path in enumerate(paths)]
+        for swap in swaps:
+            _stage(root, swap, edits[swap.path])
+        _swap_all(root, swaps)
     except OSError as error:
         raise Refused(f"Nothing was written: {error}") from None
     finally:
         shutil.rmtree(stage, ignore_errors=True)
 
 
+def _mode(root: Path, path: str) -> str | None:
+    """As for git, what lies beyond a link is not in the checkout."""
+    return None if _files_above(root, path) else mode_of(root / path)
+
+
+def _files_above(root: Path, path: str) -> list[str]:
+    return [above for above in lineage(directory(path)) if mode_of(root / above)]
+
+
 def _on_disk(root: Path, path: str) -> File | None:
-    mode = mode_of(root / path)
+    mode = _mode(root, path)
     return File(read_file(root / path, mode), mode) if mode else None
 
 
 def _in_the_way(root: Path, path: str, new: Edits) -> bool:
     """A file or link where a folder must go, or a folder of other files where `path` must."""
-    if any(mode_of(root / above) and above not in new for above in lineage(directory(path))):
-        return True
+    if above := _files_above(root, path):
+        return above[-1] not in new
     target = root / path
     inside = target.rglob("*") if target.is_dir() and not target.is_symlink() else ()
     return any(
@@ -66,15 +96,21 @@ def _in_the_way(root: Path, path: str, new: Edits) -> bool:
     )
 
 
-def _prepare(staged: Path, file: File, target: Path) -> None:
-    file.write(staged)
-    mode = mode_of(target)
-    if LINK in (mode, file.mode) or mode is None:
-        return
-    before, now = target.stat(), int(staged.stat().st_mtime)
-    bits = stat.S_IMODE(before.st_mode)
-    if mode != file.mode:
-        bits = bits | (bits & 0o444) >> 2 if file.mode == EXECUTABLE else bits & ~0o111
+def _stage(root: Path, swap: Swap, file: File | None) -> None:
+    mode = _mode(root, swap.path)
+    if mode:
+        shutil.copy2(root / swap.path, swap.old, follow_symlinks=False)
+    if file:
+        file.write(swap.new)
+    if mode and file and LINK not in (mode, file.mode):
+        _succeed(swap.new, file.mode, (root / swap.path).stat())
+
+
+def _succeed(staged: Path, mode: str, before: os.stat_result) -> None:
+    """Give a file the owner and permissions of the one that it replaces, and a later time."""
+    bits, now = stat.S_IMODE(before.st_mode), int(staged.stat().st_mtime)
+    if (mode == EXECUTABLE) != bool(bits & stat.S_IXUSR):
+        bits = bits | (bits & 0o444) >> 2 if mode == EXECUTABLE else bits & ~0o111
     with suppress(PermissionError):
         os.chown(staged, before.st_uid, before.st_gid)
     staged.chmod(bits)
@@ -83,43 +119,40 @@ def _prepare(staged: Path, file: File, target: Path) -> None:
         os.utime(staged, (now, int(before.st_mtime) + 1))
 
 
-def _swap(root: Path, stage: Path, edits: Edits) -> None:
-    done: list[tuple[Path, str]] = []
+def _swap_all(root: Path, swaps: Sequence[Swap]) -> None:
+    for done, swap in enumerate(swaps):
+        try:
+            _put(swap.new, root, swap.path)
+        except OSError:
+            _remove_emptied(root, swap.path)
+            _take_back(root, swaps[:done])
+            raise
+
+
+def _take_back(root: Path, swaps: Sequence[Swap]) -> None:
     try:
-        for n, (path, file) in sorted(enumerate(edits.items()), key=lambda e: bool(e[1][1])):
-            backup = stage / f"{n}.old"
-            if mode_of(root / path):
-                shutil.copy2(root / path, backup, follow_symlinks=False)
-            done.append((backup, path))
-            _put(stage / str(n) if file else None, root, path)
-    except OSError:
-        for backup, path in reversed(done):
-            with suppress(OSError):
-                _put(backup if mode_of(backup) else None, root, path)
-        raise
+        for swap in reversed(swaps):
+            _put(swap.old, root, swap.path)
+    except OSError as error:
+        raise Unavailable(f"Only some files were written ({error}). Run this again.") from None
 
 
-def _put(source: Path | None, root: Path, path: str) -> None:
-    if source:
+def _put(staged: Path, root: Path, path: str) -> None:
+    if mode_of(staged):
         (root / path).parent.mkdir(parents=True, exist_ok=True)
-        source.replace(root / path)
+        staged.replace(root / path)
         return
-    (root / path).unlink(missing_ok=True)
+    if _mode(root, path):
+        (root / path).unlink()
+    _remove_emptied(root, path)
+
+
+def _remove_emptied(root: Path, path: str) -> None:
+    if _files_above(root, path):
+        return
     for folder in (root / above for above in lineage(directory(path)) if above != "."):
-        # A folder with only bytecode in it would still import, as a namespace package.
-        if os.listdir(folder) == ["__pycache__"]:
-            shutil.rmtree(folder / "__pycache__")
-        if os.listdir(folder):
-            break
-        folder.rmdir()
-
-
-@contextmanager
-def _uninterrupted() -> Iterator[None]:
-    before = signal.pthread_sigmask(
-        signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM, signal.SIGHUP}
-    )
-    try:
-        yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+        with suppress(OSError):
+            # A folder with only bytecode in it would still import, as a namespace package.
+            if os.listdir(folder) == ["__pycache__"]:
+                shutil.rmtree(folder / "__pycache__")
+            folder.rmdir()

@@ -1,4 +1,7 @@
 import os
+import signal
+import subprocess
+import sys
 
 import pytest
 
@@ -61,3 +64,45 @@ def test_a_failure_halfway_puts_everything_back(tmp_path):
         )
 
     assert contents(tmp_path) == before
+
+
+def test_a_link_becomes_a_folder_with_the_same_file_in_it(tmp_path):
+    File(b"1").write(tmp_path / "shared/m.py")
+    (tmp_path / "app").symlink_to("shared")
+    old = {"app": File(b"shared", LINK), "app/m.py": None}
+    new = {"app": None, "app/m.py": File(b"1")}
+
+    for before, after in ((old, new), (new, old), (new, old)):
+        working_tree.write(tmp_path, working_tree.pending(tmp_path, before, after))
+        assert (tmp_path / "app").is_symlink() == (after is old)
+        assert (tmp_path / "app/m.py").read_text() == (tmp_path / "shared/m.py").read_text() == "1"
+
+
+def test_a_folder_that_a_killed_write_emptied_goes_when_it_is_finished(tmp_path):
+    (tmp_path / "old").mkdir()
+    edits = working_tree.pending(tmp_path, {"old/m.py": File(b"1")}, {"old/m.py": None})
+    working_tree.write(tmp_path, edits)
+    assert contents(tmp_path) == {}
+
+
+KILLED_HALFWAY = """
+import os, pathlib, signal, sys
+from shippies.delivery import working_tree
+from shippies.tree import File
+
+def kill_the_command(event, arguments):
+    if event == "os.rename" and arguments[1].endswith("/b"):
+        os.killpg(command, signal.SIGKILL)
+
+command = os.getpid()
+sys.addaudithook(kill_the_command)
+working_tree.write(pathlib.Path(sys.argv[1]), dict.fromkeys("abc", File(b"new")))
+"""
+
+
+def test_a_write_goes_on_to_its_end_when_the_command_is_killed(tmp_path):
+    argv = [sys.executable, "-c", KILLED_HALFWAY, tmp_path]
+    done = subprocess.run(argv, capture_output=True, start_new_session=True)
+
+    assert done.returncode == -signal.SIGKILL
+    assert contents(tmp_path) == dict.fromkeys("abc", b"new")
