@@ -57,7 +57,7 @@ def approved(run: Run, approval: Approval) -> str:
 
 
 def apply(project: Project, run: Run, approval: Approval) -> Delivery:
-    with run.claimed(), project.store.lock("checkout"):
+    with project.store.lock("checkout"), run.claimed():
         commit = approved(run, approval)
         if commit == run.state.base:
             return Delivery(run.id)
@@ -80,7 +80,7 @@ def message(delivery: Delivery) -> str:
 
 
 def undo(project: Project, run: Run) -> Delivery:
-    with run.claimed(), project.store.lock("checkout"):
+    with project.store.lock("checkout"), run.claimed():
         if not run.state.applied:
             raise Refused(f"Run {run.id} is not applied to the working tree.")
         return Delivery(run.id, _move(project, run, run.state.base))
@@ -89,20 +89,19 @@ def undo(project: Project, run: Run) -> Delivery:
 def _move(project: Project, run: Run, commit: str) -> tuple[str, ...]:
     """Take the run's files in the working tree from whatever of the run is applied to `commit`."""
     store, base, applied = project.store, run.state.base, run.state.applied
+    in_doubt = run.state.writing
     paths = sorted({*store.edits(base, commit), *store.edits(base, applied or base)})
     old = store.tree(base if applied == commit else applied or base).files(paths)
     edits = working_tree.pending(project.root, old, store.tree(commit).files(paths))
-    # An apply is recorded before it writes and an undo after, so a killed one can be run again.
-    if not applied:
-        run.emit(Applied(commit))
+    # Recorded first, so that whichever of `apply` and `undo` follows a kill knows both states.
+    run.emit(Applied(applied or commit, writing=True))
     try:
         working_tree.write(project.root, edits)
     except Refused:
-        if not applied:
-            run.emit(Undone())
+        if not in_doubt:
+            run.emit(Applied(applied) if applied else Undone())
         raise
-    if applied:
-        run.emit(Undone() if commit == base else Applied(commit))
+    run.emit(Undone() if commit == base else Applied(commit))
     return tuple(paths)
 
 
@@ -120,7 +119,7 @@ async def apply_to_branch(project: Project, run: Run, approval: Approval, name: 
             commits = head.transplant([*step_commits(project, run), extra])
         if not commits:
             raise Refused("HEAD has the change already, or it touches only untracked files.")
-        head.create(name, commits)
+        head.publish({name: head.commit(commits)})
         run.emit(Applied(commit, name))
     return Delivery(run.id, tuple(sorted(total(commits))), (name,))
 

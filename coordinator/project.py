@@ -35,7 +35,7 @@ class Project:
     def journal(self) -> Journal:
         from coordinator.journal import Journal
 
-        return Journal(self.store.folder)
+        return Journal(self.store)
 
     @cached_property
     def workspaces(self) -> Workspaces:

@@ -1,6 +1,5 @@
 """The way through a run: schedule, merge, gate, verdict."""
 
-import fcntl
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, nullcontext
 from functools import partial
@@ -58,7 +57,7 @@ def require_means(project: Project, plan: Plan, options: Options) -> None:
 def begin(project: Project, plan: Plan, options: Options) -> Run:
     """A new run, on the checkout as it is now."""
     require_means(project, plan, options)
-    with project.store.lock("pruning", fcntl.LOCK_SH):
+    with project.store.in_use():
         base = project.store.snapshot()
         if options.temporal and not options.push_all:
             from coordinator.temporal.remote import require_public
@@ -69,7 +68,7 @@ def begin(project: Project, plan: Plan, options: Options) -> Run:
 
 async def drive(project: Project, run: Run, options: Options) -> Verdict:
     """Work a run to its verdict, from wherever its journal stands."""
-    with project.store.lock("pruning", fcntl.LOCK_SH), run.claimed(), logging_to(run):
+    with run.claimed(), logging_to(run):
         state = run.state
         changes = Changes(project.store, state.base)
         order = waits(state.plan.steps, changes.base_tree)
@@ -91,6 +90,7 @@ async def drive(project: Project, run: Run, options: Options) -> Verdict:
             steps = tuple(StepVerdict(step.id, "blocked") for step in state.plan.steps)
             verdict = Verdict("ERROR", state.base, state.base, steps, error=str(first(errors)))
         run.emit(Judged(verdict))
+        project.workspaces.sweep()
     return verdict
 
 

@@ -3,7 +3,7 @@
 import os
 import subprocess
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from shippies.errors import Refused, Unavailable
@@ -20,6 +20,8 @@ USER_VARIABLES = ("GIT_CONFIG", "GIT_AUTHOR_", "GIT_COMMITTER_", "GIT_SSH", "GIT
 class Git:
     folder: Path
     env: Mapping[str, str] = field(default_factory=dict)
+    locks: tuple[int, ...] = ()
+    """Descriptors that git keeps open, so that they stay locked if it outlives us."""
 
     def __call__(self, *args: str, stdin: bytes = b"", ok: tuple[int, ...] = (0,)) -> bytes:
         inherited = {
@@ -40,6 +42,7 @@ class Git:
                 },
                 # Ctrl-C is ours to handle: it must not cut a write to the store in half.
                 process_group=0,
+                pass_fds=self.locks,
             )
         except FileNotFoundError:
             raise Refused("git is not installed, or is not on PATH.") from None
@@ -66,7 +69,7 @@ class Git:
         return self.using(GIT_CONFIG_GLOBAL=os.devnull, GIT_CONFIG_NOSYSTEM="1")
 
     def using(self, **env: str | Path) -> "Git":
-        return Git(self.folder, {**self.env, **{name: str(v) for name, v in env.items()}})
+        return replace(self, env={**self.env, **{name: str(v) for name, v in env.items()}})
 
 
 def nul_separated(paths: list[str]) -> bytes:

@@ -9,9 +9,11 @@ import hashlib
 import io
 import os
 import re
+import shutil
 import threading
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -22,13 +24,26 @@ from shippies.git import Git, nul_separated
 from shippies.tree import Edits, File, Tree
 
 SIGNATURE = "Shippies <shippies@localhost> 0 +0000"
-RAW_BYTES = "* -text -eol -filter -ident -working-tree-encoding !diff\n"
+RAW_BYTES = b"* -text -eol -filter -ident -working-tree-encoding !diff\n"
 ABSENT = "000000"
+LEFT_BY_KILLS = ("**/*.lock", "fast_import_crash_*", "objects/pack/*.keep", "objects/pack/.tmp-*")
 
 
 def state_home() -> Path:
     """The folder that holds the stores of all checkouts."""
     return Path(os.environ.get("SHIPPIES_HOME") or user_state_path("shippies")).resolve()
+
+
+@contextmanager
+def _locked(folder: Path, name: str, how: int) -> Iterator[int]:
+    with (folder / f"{name}.lock").open("w") as file:
+        fcntl.flock(file, how)
+        yield file.fileno()
+
+
+def unused(folder: Path) -> AbstractContextManager[int]:
+    """Have the store in `folder` to ourselves. Raises `BlockingIOError` while it is in use."""
+    return _locked(folder, "pruning", fcntl.LOCK_EX | fcntl.LOCK_NB)
 
 
 class Store:
@@ -46,29 +61,37 @@ class Store:
         # The reader, the editor, the guards and the gate each ask for a group's few files.
         self.edits = lru_cache(maxsize=256)(self._edits)
         self._blob = lru_cache(maxsize=1024)(lambda blob: next(self._blobs([blob])))
-        if not (self.folder / "git/info/attributes").exists():
-            with self.lock("index"):
-                self._create()
+        if not (self.folder / "git").exists():
+            self._create()
 
     def _create(self) -> None:
-        (self.folder / ".gitignore").write_text("*\n")  # A home may be inside a checkout.
-        self.git("init", "--quiet", "--bare", "--template=")
-        self.git("config", "core.compression", "1")
-        (self.folder / "git/info").mkdir(exist_ok=True)
-        (self.folder / "git/info/attributes").write_text(RAW_BYTES)
+        """Under another name first, so that a kill or a full disk leaves no half-made one."""
+        with self.lock("index") as lock:
+            if (self.folder / "git").exists():
+                return
+            (self.folder / ".gitignore").write_text("*\n")  # A home may be inside a checkout.
+            draft = self.folder / "git.new"
+            shutil.rmtree(draft, ignore_errors=True)
+            git = replace(self.git, locks=(lock,)).using(GIT_DIR=draft)
+            git("init", "--quiet", "--bare", "--template=")
+            git("config", "core.compression", "1")
+            File(RAW_BYTES).write(draft / "info/attributes")
+            draft.rename(self.folder / "git")
 
-    @contextmanager
-    def lock(self, name: str, how: int = fcntl.LOCK_EX) -> Iterator[None]:
+    def lock(self, name: str, how: int = fcntl.LOCK_EX) -> AbstractContextManager[int]:
         """A lock between processes, which the system drops if its holder dies."""
-        with (self.folder / f"{name}.lock").open("w") as file:
-            fcntl.flock(file, how)
-            yield
+        return _locked(self.folder, name, how)
+
+    def in_use(self) -> AbstractContextManager[int]:
+        """Nothing is pruned meanwhile: no commit, workspace or run."""
+        return self.lock("pruning", fcntl.LOCK_SH)
 
     def snapshot(self) -> str:
         """Commit the checkout as the user sees it. Our own index remembers what is unchanged."""
-        present = working_tree(self.root).listing
-        git = Git(self.root, self.git.env).using(GIT_WORK_TREE=self.root)
-        with self.lock("index"):
+        # Not in the middle of an `apply`.
+        with self.lock("checkout", fcntl.LOCK_SH), self.lock("index") as lock:
+            present = working_tree(self.root).listing
+            git = Git(self.root, self.git.env, (lock,)).using(GIT_WORK_TREE=self.root)
             (self.folder / "git/index.lock").unlink(missing_ok=True)  # Left by a killed run.
             known = git.fields("ls-files", "-z")
             if gone := [path for path in known if path not in present]:
@@ -134,14 +157,24 @@ class Store:
         """A patch, as `git diff` prints it."""
         return self.git("diff-tree", "-r", "-p", "-M", old, new, *options)
 
-    def keep_only(self, commits: Iterable[str]) -> None:
-        """Drop every object that these commits do not need. No run may be under way."""
-        stale = self.git.line("for-each-ref", "--format=delete %(refname)", "refs/keep")
-        self.git("update-ref", "--stdin", stdin=f"{stale}\n".lstrip().encode())
-        kept = "".join(f"create refs/keep/{commit} {commit}\n" for commit in set(commits))
-        self.git("update-ref", "--stdin", stdin=kept.encode())
+    def keep_only(self, commits: Iterable[str], lock: int) -> None:
+        """Drop what neither these commits nor the last snapshot need. `lock` is from `unused`."""
+        folder, git = self.folder / "git", replace(self.git, locks=(lock,))
+        for pattern in LEFT_BY_KILLS:
+            for file in list(folder.glob(pattern)):
+                file.unlink()
+        old = set(git.line("for-each-ref", "--format=%(refname:lstrip=2)", "refs/keep").split())
+        new = set(commits)
+        changes = [f"delete refs/keep/{commit}\n" for commit in old - new]
+        changes += [f"create refs/keep/{commit} {commit}\n" for commit in new - old]
+        git("update-ref", "--stdin", stdin="".join(changes).encode())
+        git("pack-refs", "--all")
+        git("repack", "-a", "-d", "-q", "-n", "--no-write-bitmap-index")
+        git("prune")
+
+    def forget_snapshot(self) -> None:
+        """The next one reads every file again."""
         (self.folder / "git/index").unlink(missing_ok=True)
-        self.git("gc", "--quiet", "--prune=now")
 
 
 def _quoted(path: str) -> bytes:

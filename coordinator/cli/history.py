@@ -28,7 +28,7 @@ def runs(json: Json = False) -> None:
         )
 
     journal = context.project().journal
-    listed = [overview(journal.open(name)) for name in reversed(journal.runs())]
+    listed = [overview(run) for run in journal.open_all()][::-1]
     context.show(listed, json, lambda rows: "\n".join(map(line, rows)) or "No runs yet.")
 
 
@@ -122,7 +122,7 @@ def clean(
 ) -> None:
     """Free disk space: drop the workspaces, and the runs that hold no work still to be applied.
 
-    The latest run is kept, so that it can still be undone.
+    The latest run is kept, and so are the five latest applies, which can still be undone.
 
     Example: shippies-coord clean 7f3a9c
     """
@@ -130,7 +130,7 @@ def clean(
     from shippies.plural import count
 
     project = context.project()
-    dropped = clean(project, project.journal.runs() if everything else names or [])
+    dropped = clean(project, names or [], everything=everything)
     result = {"dropped": dropped, "kept": project.journal.runs()}
     said = f"Dropped {count(len(dropped), 'run')}, kept {len(result['kept'])}."
     context.show(result, json, lambda _: said)

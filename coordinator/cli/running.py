@@ -91,12 +91,17 @@ def resume(
 
 
 def start(project: Project, plan: Plan, given: RunOptions) -> None:
+    from coordinator.retention import prune_if_due
     from coordinator.run import begin
 
     check_writable(given.report)
-    run = begin(project, plan, given.stored())
-    work(project, run, given.stored())
-    conclude(project, run, given.report, given.apply, given.json)
+    with project.store.in_use():
+        run = begin(project, plan, given.stored())
+        work(project, run, given.stored())
+    try:
+        conclude(project, run, given.report, given.apply, given.json)
+    finally:
+        prune_if_due(project)
 
 
 def work(project: Project, run: Run, options: Options) -> None:

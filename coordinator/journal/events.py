@@ -89,6 +89,8 @@ class Applied(Struct, frozen=True, tag=True):
     commit: str
     branch: str = ""
     """Empty for the working tree."""
+    writing: bool = False
+    """The working tree is about to be written. Until the next event it may or may not hold this."""
 
 
 class Undone(Struct, frozen=True, tag=True):

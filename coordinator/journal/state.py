@@ -39,6 +39,8 @@ class State:
     verdict: Verdict | None = None
     applied: str = ""
     """The commit that is applied to the working tree."""
+    writing: bool = False
+    """An `apply` or `undo` has not recorded its end, so `applied` is in doubt."""
     branches: list[str] = field(default_factory=list)
     seconds: dict[str, float] = field(default_factory=lambda: {"edit": 0, "gate": 0})
     _clock: float = 0
@@ -95,9 +97,9 @@ class State:
             case e.Applied() if event.branch:
                 self.branches.append(event.branch)
             case e.Applied():
-                self.applied = event.commit
+                self.applied, self.writing = event.commit, event.writing
             case e.Undone():
-                self.applied = ""
+                self.applied, self.writing = "", False
 
     def parts_of(self, step: str) -> list[Part]:
         return [self.parts[g.id] for g in self.groups.get(step, ()) if g.id in self.parts]
@@ -108,6 +110,10 @@ class State:
         if self.verdict and not self.verdict.error:
             return list(self.verdict.parts)
         return [part for step in self.plan.steps for part in self.parts_of(step.id)]
+
+    @property
+    def is_applied(self) -> bool:
+        return bool(self.applied) and not self.writing
 
     @property
     def total_usage(self) -> Usage:

@@ -1,5 +1,7 @@
 """What a plan would do, with no test and no model. It leaves no run behind."""
 
+from collections.abc import Callable
+from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -38,9 +40,21 @@ class Preview(Struct, frozen=True):
 
 
 async def preview(project: Project, plan: Plan, base: Tree | None = None) -> Preview:
-    base = tree = base or working_tree(project.root)
+    with ExitStack() as stack:
+
+        @cache
+        def snapshot() -> str:
+            stack.enter_context(project.store.in_use())
+            return project.store.snapshot()
+
+        return await _preview(project, plan, base or working_tree(project.root), snapshot)
+
+
+async def _preview(
+    project: Project, plan: Plan, base: Tree, snapshot: Callable[[], str]
+) -> Preview:
+    tree = base
     order, mechanic = waits(plan.steps, base), Mechanic(project, plan)
-    snapshot = cache(lambda: project.store.snapshot())
 
     def stored() -> str:
         return project.store.commit(snapshot(), tree.edits)

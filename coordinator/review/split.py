@@ -41,14 +41,16 @@ async def apply_by_owner(project: Project, run: Run, approval: Approval, prefix:
         for name in names:
             head.check_name(name)
         made: dict[Owners, str] = {}
+        tips: dict[str, str] = {}
         stacked: dict[str, str] = {}
         for name, layer in zip(names, layers, strict=True):
-            below = made.get(layer.below)
-            parent = f"refs/heads/{below}" if below else ""
-            head.create(name, _share(commits, layer.owners, owner_of), parent)
-            run.emit(Applied(commit, name))
+            below = made.get(layer.below, "")
+            tips[name] = head.commit(_share(commits, layer.owners, owner_of), tips.get(below, ""))
             made[layer.below | layer.owners] = name
             stacked |= {name: below} if below else {}
+        head.publish(tips)
+        for name in names:
+            run.emit(Applied(commit, name))
     return Delivery(run.id, tuple(files), tuple(names), stacked)
 
 

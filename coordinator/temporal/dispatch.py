@@ -22,7 +22,7 @@ from coordinator.journal.events import Isolated
 from coordinator.temporal.following import Followed
 from coordinator.temporal.log import Done, Edit, Learn, Order, Terms, Test, encode
 from coordinator.temporal.purse import Purse
-from coordinator.temporal.remote import BASE, Remote, require_public, require_unfiltered
+from coordinator.temporal.remote import BASE, Remote, remote_id, require_public, require_unfiltered
 from coordinator.temporal.service import LONGEST_JOB, JobWorkflow, Ticket, connect, queues
 from shippies.config import Config
 from shippies.errors import Unavailable, first
@@ -63,8 +63,7 @@ class Workers:
     def __init__(self, client: Client, store: Store, config: Config, run: Run) -> None:
         state, options = run.state, run.state.options
         self._client, self._store, self._run, self._limits = client, store, run, config.limits
-        # A run's id is unique in its checkout only.
-        self._id = f"{run.id}-{int(state.created * 1000):x}"
+        self._id = remote_id(run)
         self._remote = Remote(store, options.remote, self._id)
         self._groups, self._suites = queues(options.remote)
         self._terms = Terms(
@@ -165,7 +164,7 @@ class Workers:
             return []
         print("Collecting what the workers have done meanwhile…", file=sys.stderr, flush=True)
         await to_thread.run_sync(self._remote.fetch, *tips)
-        known = Counter(encode(event) for _, _, event in run.journal.read(run.id))
+        known = Counter(encode(event) for event in run.events)
 
         def emit_new(event: CrewEvent) -> None:
             known[line := encode(event)] -= 1

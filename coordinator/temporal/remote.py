@@ -6,6 +6,7 @@ import threading
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
+from coordinator.journal import Run
 from shippies.errors import Refused, Unavailable
 from shippies.git import Git, nul_separated
 from shippies.store import SIGNATURE, Store
@@ -33,6 +34,11 @@ def locate(root: Path, given: str) -> str:
     if not path.exists():
         raise Refused(f"--remote {given} is no URL, no folder and no remote of this checkout.")
     return str(path)
+
+
+def remote_id(run: Run) -> str:
+    """A run's own id is unique in its checkout only."""
+    return f"{run.id}-{int(run.state.created * 1000):x}"
 
 
 def require_public(store: Store, base: str) -> None:
@@ -94,7 +100,7 @@ class Remote:
             self._call("push", "--quiet", "--no-signed", self._url, *some)
 
     def keep(self, commits: Collection[str]) -> None:
-        """git fetches again all that no local ref reaches. `clean` drops these refs."""
+        """git fetches again all that no local ref reaches. Pruning drops these refs."""
         with self._keeping:
             for commit in set(commits) - self._kept:
                 self._store.git("update-ref", f"refs/keep/{commit}", commit)

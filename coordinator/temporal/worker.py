@@ -1,6 +1,5 @@
 """The worker's side: take a job's order from the remote, and write its log back."""
 
-import fcntl
 import logging
 import traceback
 from collections.abc import Awaitable, Callable, Sequence
@@ -15,6 +14,8 @@ from temporalio.client import Client
 from temporalio.exceptions import ApplicationError
 from temporalio.worker import Worker
 
+from coordinator.project import Project
+from coordinator.retention import prune
 from coordinator.temporal.log import Done, Entry, Order, decode, encode
 from coordinator.temporal.remote import BASE, Remote
 from coordinator.temporal.service import ACTIVITY, BEAT, Beat, JobWorkflow, Ticket, connect, queues
@@ -28,29 +29,30 @@ from shippies.suite import Progress
 from subagents.job import Replied
 
 RUNS_KEPT = 8
-SECONDS_BETWEEN_PUSHES = 2
+SECONDS_BETWEEN_PUSHES = SECONDS_BETWEEN_LOOKS = 2
 LONGEST_ERROR = 2000
 
 
 async def serve(root: Path, address: str, url: str, jobs: int, *, sandbox: bool) -> None:
     store, client = Store(root), await connect(address)
     Remote(store, url, BASE).tips()  # A remote that cannot be reached is told now.
-    work = Clone(store, url, client.identity, sandbox=sandbox).work
+    clone = Clone(store, url, client.identity, sandbox=sandbox)
     # It would print a traceback for each failure that we have already told in a line.
     logging.getLogger("temporalio.activity").setLevel(logging.ERROR)
     groups, suites = queues(url)
     listeners = [
-        _listener(client, groups, jobs, work, [JobWorkflow]),
+        _listener(client, groups, jobs, clone.work, [JobWorkflow]),
         # One at a time, so that a gate's shards spread over the workers.
-        _listener(client, suites, 1, work, []),
+        _listener(client, suites, 1, clone.work, []),
     ]
-    with store.lock("pruning", fcntl.LOCK_SH):
-        try:
+    try:
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(clone.stay_small)
             async with listeners[0], listeners[1]:
                 say(f"Listening at {address} for runs that use {url}. Stop with Ctrl-C.")
                 await anyio.sleep_forever()
-        except RuntimeError as error:
-            raise Unavailable(f"Temporal at {address} failed: {error}") from None
+    except* RuntimeError as errors:
+        raise Unavailable(f"Temporal at {address} failed: {first(errors)}") from None
 
 
 def _listener(
@@ -118,13 +120,25 @@ class Log:
 
 class Clone:
     def __init__(self, store: Store, url: str, identity: str, *, sandbox: bool) -> None:
-        self._identity = identity
+        self._store, self._identity, self._busy = store, identity, 0
         self._site = lru_cache(RUNS_KEPT)(lambda _, terms: Site(store.root, terms, sandbox=sandbox))
         self._remote = lru_cache(RUNS_KEPT)(partial(Remote, store, url))
         self._based: set[str] = set()
         self._basing = anyio.Lock()
         keys = (model.api_key_env for model in load_config(store.root).models.values())
         self._secrets = Secrets.of(store.root, keys)
+
+    async def stay_small(self) -> None:
+        """Prune the store at the start, and at the first lull after every few runs."""
+        while True:
+            async with self._basing:
+                self._site.cache_clear()
+                self._remote.cache_clear()
+                self._based.clear()
+                await to_thread.run_sync(prune, Project(self._store.root))
+            with self._store.in_use():
+                while self._busy or len(self._based) < RUNS_KEPT:
+                    await anyio.sleep(SECONDS_BETWEEN_LOOKS)
 
     @activity.defn(name=ACTIVITY)
     async def work(self, ticket: Ticket) -> str:
@@ -134,6 +148,7 @@ class Clone:
             await self._work(ticket, log)
             tasks.cancel_scope.cancel()
 
+        self._busy += 1
         try:
             # Temporal cancels this task in asyncio's way, past any shield, so it only beats.
             async with anyio.create_task_group() as tasks:
@@ -143,6 +158,8 @@ class Clone:
                     await anyio.sleep(BEAT.total_seconds() / 2)
         except ExceptionGroup as errors:
             raise self._failure(first(errors)) from None
+        finally:
+            self._busy -= 1
         return log.beat.commit
 
     async def _work(self, ticket: Ticket, log: Log) -> None:

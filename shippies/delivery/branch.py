@@ -1,5 +1,6 @@
 """Commit a change on a new branch, on top of HEAD and without the user's uncommitted work."""
 
+import os
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -58,18 +59,21 @@ class Head:
             base, head = base.after(commit.edits), head.after(edits)
         return moved
 
-    def create(self, name: str, commits: Sequence[Commit], parent: str = "") -> str:
-        """Make the branch, through the user's filters, and return its last commit."""
+    def commit(self, commits: Sequence[Commit], parent: str = "") -> str:
+        """Make the commits, through the user's filters, and return the last. No ref names it."""
         tip = parent or self.id
-        try:
+        with _nothing_made():
             for commit in commits:
                 with self._staged(tip, commit.edits) as git:
                     tree = git.line("write-tree")
                 tip = self.git.line("commit-tree", tree, "-p", tip, stdin=commit.message.encode())
-            self.git("update-ref", f"refs/heads/{name}", tip, "")
-        except Unavailable as error:
-            raise Refused(f"The branch {name!r} was not made: {error}") from None
         return tip
+
+    def publish(self, tips: Mapping[str, str]) -> None:
+        """Make all of these branches or none. git drops a transaction that lacks its last line."""
+        lines = [f"create refs/heads/{name} {tip}\n" for name, tip in tips.items()]
+        with _nothing_made():
+            self.git("update-ref", "--stdin", stdin=os.fsencode(f"start\n{''.join(lines)}commit\n"))
 
     def _difference(self, base: dict[str, tuple[str, str]]) -> Edits:
         head = {p: entry for p, entry in self.git.entries(self.id).items() if entry[0] != SUBMODULE}
@@ -123,3 +127,11 @@ class Head:
             f"The change to {path} cannot be told apart from your own uncommitted work there. "
             "Commit that work first, or apply to the working tree."
         )
+
+
+@contextmanager
+def _nothing_made() -> Iterator[None]:
+    try:
+        yield
+    except (Unavailable, OSError) as error:
+        raise Refused(f"No branch was made: {error}") from None

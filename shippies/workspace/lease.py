@@ -9,7 +9,7 @@ from pathlib import Path
 from anyio import to_thread
 
 from shippies.checkout import mode_of, read_file
-from shippies.errors import Rejected
+from shippies.errors import Rejected, Unavailable
 from shippies.git import Git, nul_separated
 from shippies.process import Finished, Watch
 from shippies.sandbox import Isolation, launch
@@ -24,6 +24,7 @@ from shippies.workspace.survey import LEFT_OUT
 
 LITTER = {*LEFT_OUT, "__pycache__", ".hypothesis", ".coverage", ".DS_Store", "node_modules"}
 MAX_CHANGE = 512 * 2**20
+LEAST_ROOM = 2 * 2**20
 SHELL = shutil.which("bash") or "/bin/sh"
 
 
@@ -68,6 +69,9 @@ class Workspace:
         done = await launch.run(
             self.isolation, self.view, argv, self.variables | dict(env), stdin, timeout, watch
         )
+        # What it did or failed to do may then be the disk's fault, and no step is to blame.
+        if shutil.disk_usage(self.slot.folder).free < LEAST_ROOM:
+            raise Unavailable(f"The disk that holds {self.store.folder} is full. Make room there.")
         return replace(done, output=await to_thread.run_sync(self.secrets.mask, done.output))
 
     async def capture(self) -> Edits:

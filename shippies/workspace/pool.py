@@ -3,7 +3,7 @@
 import os
 from collections import defaultdict
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
@@ -19,11 +19,12 @@ from shippies.secrets import Secrets
 from shippies.store import Store
 from shippies.workspace import installation as installer
 from shippies.workspace.builder import Builder
+from shippies.workspace.expiry import POOL
 from shippies.workspace.floor import Floor
 from shippies.workspace.installation import Installation
 from shippies.workspace.interpreter import Interpreter, find_interpreter
 from shippies.workspace.lease import Workspace
-from shippies.workspace.slot import expire, free_slot
+from shippies.workspace.slot import Slot, free_slot
 
 Result = TypeVar("Result")
 
@@ -35,12 +36,13 @@ class Workspaces:
         self.store, self.config = store, config
         self.floor = Floor()
         self._must_confine = sandbox
-        self._folder = store.folder / "workspaces"
+        self._folder = store.folder / POOL
         # Filling a folder is bound by the interpreter lock, so threads would only get in the way.
         self._disk = anyio.CapacityLimiter(1)
         self._installing = defaultdict[str, anyio.Lock](anyio.Lock)
         self._installations: dict[str, Installation | Rejected] = {}
         self._fingerprints: dict[tuple[str, str], str] = {}
+        self._used: set[Slot] = set()
 
     @cached_property
     def isolation(self) -> Isolation:
@@ -69,6 +71,13 @@ class Workspaces:
         async with self.floor.shared(), self._lease(commit, access, setup) as workspace:
             yield workspace
 
+    def sweep(self) -> None:
+        """Remove what commands wrote. It reads whole trees, so it waits for the end of a run."""
+        while self._used:
+            with suppress(OSError), (slot := self._used.pop()).taken() as is_ours:
+                if is_ours:
+                    slot.sweep([*slot.touched(lambda folder: folder != ".git"), ".git"])
+
     @asynccontextmanager
     async def _lease(self, commit: str, access: Access, setup: str) -> AsyncIterator[Workspace]:
         if access.trust != "user":
@@ -76,6 +85,7 @@ class Workspaces:
         installation = await self._install(commit, access, setup) if setup else None
         # Agents have slots of their own, or the ignored files would be copied in and out.
         with free_slot(self._folder / ("agents" if access.trust == "agent" else "slots")) as slot:
+            self._used.add(slot)
             workspace = await self._on_disk(
                 lambda: self._builder.workspace(slot, commit, access, installation)
             )
@@ -124,7 +134,6 @@ class Workspaces:
                     return installer.failure(done.code, done.output)
                 root = None if workspace.root == self.store.root else self.store.root
                 await self._on_disk(lambda: installer.keep(slot, tracked, folder, root))
-                await self._on_disk(lambda: expire(folder.parent, but=folder))
         return await self._on_disk(lambda: Installation.load(folder, tracked))
 
     def _fingerprint(self, commit: str, command: str) -> str:

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from shippies.git import Git, nul_separated
 from shippies.store import SIGNATURE, Store
-from shippies.workspace.slot import expire, remove
+from shippies.workspace.slot import remove
 
 OBJECTS = ".git/borrowed"
 CONFIG = """\
@@ -99,7 +99,6 @@ def without_history(store: Store, commit: str, pool: Path) -> Repository:
             store.git("pack-objects", "-q", "--revs", "--window=0", f"{draft}/pack/p", stdin=head)
             draft.rename(objects)
         os.utime(objects)
-        expire(pool, but=objects)
     files = {"HEAD": b"ref: refs/heads/main\n", "config": CONFIG.format(version=0).encode()}
     files["packed-refs"] = head.strip() + b" refs/heads/main\n"
     return Repository(objects, files | _index(store.git, "read-tree", tree), commits=True)

@@ -10,7 +10,6 @@ import os
 import shutil
 import stat
 import subprocess
-import time
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -20,7 +19,6 @@ import msgspec
 
 from shippies.scope import folders_of
 
-WEEK = 7 * 24 * 3600
 Record = dict[bytes, tuple[int, int]]
 """The origin and the stamp of each file, both hashed."""
 
@@ -36,6 +34,19 @@ class Slot:
     @property
     def private(self) -> Path:
         return self.folder / "lease"
+
+    @contextmanager
+    def taken(self) -> Iterator[bool]:
+        """False if someone else holds it. The system drops the lock if its holder dies."""
+        self.folder.mkdir(parents=True, exist_ok=True)
+        with (self.folder / "lock").open("w") as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                is_ours = False
+            else:
+                is_ours = True
+            yield is_ours
 
     def fill(
         self, wanted: Mapping[str, int], folders: Collection[str], put: Callable[[list[str]], None]
@@ -92,17 +103,12 @@ class Slot:
 
 @contextmanager
 def free_slot(pool: Path) -> Iterator[Slot]:
-    """The first slot that nobody holds. The system drops the lock if its holder dies."""
+    """The first slot that nobody holds."""
     for number in itertools.count():
-        folder = pool / str(number)
-        folder.mkdir(parents=True, exist_ok=True)
-        with (folder / "lock").open("w") as lock:
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                continue
-            yield Slot(folder)
-            return
+        with (slot := Slot(pool / str(number))).taken() as is_ours:
+            if is_ours:
+                yield slot
+                return
 
 
 def scan(root: Path, enter: Callable[[str], bool]) -> Iterator[tuple[str, os.stat_result]]:
@@ -133,14 +139,6 @@ def remove(path: Path) -> None:
         subprocess.run(["rm", "-rf", path], capture_output=True)
         if path.exists():
             raise
-
-
-def expire(folder: Path, but: Path) -> None:
-    """Remove the entries that no run has used for a week."""
-    for entry in folder.iterdir():
-        with suppress(FileNotFoundError):
-            if entry != but and entry.stat().st_mtime < time.time() - WEEK:
-                remove(entry)
 
 
 def _stamp(facts: os.stat_result) -> int:

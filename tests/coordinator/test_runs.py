@@ -1,4 +1,4 @@
-"""A run's life: interrupted, resumed, reused, applied to a branch, and pruned."""
+"""A run's life: interrupted, resumed, reused, and applied to a branch."""
 
 import json
 import signal
@@ -115,32 +115,6 @@ def test_a_branch_that_is_red_without_the_users_work_is_refused(checkout):
 
     assert (done.returncode, repo.sh("git branch --list tidy")) == (2, "")
     assert "No module named 'mine'" in done.stderr
-
-
-def test_clean_keeps_work_that_is_neither_applied_nor_dismissed(checkout):
-    repo = checkout(FILES)
-    waiting = repo.run([task(PORT, paths=["a"])])["run"]
-    spent = repo.run([EDIT], "--apply")["run"]
-    latest = repo.run([EDIT])["run"]
-
-    assert json.loads(repo("clean", "--json").stdout) == {
-        "dropped": [spent],
-        "kept": [waiting, latest],
-    }
-    assert repo("apply", waiting).returncode == 0
-    assert "len(xs)" in repo.read("a/m.py")
-    assert json.loads(repo("clean", waiting, "--json").stdout)["kept"] == [latest]
-
-
-def test_clean_keeps_work_that_was_chosen_after_a_branch_was_made(checkout):
-    repo = checkout(FILES)
-    other = EDIT | {"id": "other", "file": "a/m.py", "find": "xs.__len__()", "replace": "len(xs)"}
-    run = repo.run([EDIT, other])["run"]
-    assert repo("apply", "--only", "top", "--branch", "first").returncode == 0
-    repo("review", "--only", "other")
-    repo.run([EDIT | {"find": "absent"}])
-
-    assert run in json.loads(repo("clean", "--json").stdout)["kept"]
 
 
 def test_check_shows_the_diff_and_the_groups_and_leaves_no_run(checkout):

@@ -1,6 +1,8 @@
 import subprocess
 
-from shippies.store import Store
+import pytest
+
+from shippies.store import Store, unused
 from shippies.tree import EXECUTABLE, LINK, File
 
 
@@ -44,8 +46,9 @@ def test_pruning_keeps_what_is_named(make_repo):
     base = store.snapshot()
     kept, dropped = (store.commit(base, {"a": File(data)}) for data in (b"kept", b"dropped"))
 
-    store.keep_only([kept, dropped])
-    store.keep_only([kept])
+    with unused(store.folder) as lock:
+        store.keep_only([kept, dropped], lock)
+        store.keep_only([kept], lock)
 
     assert store.tree(kept).read("a") == b"kept"
     assert store.git("cat-file", "-t", dropped, ok=(128,)) == b""
@@ -57,3 +60,20 @@ def test_a_home_inside_the_checkout_is_no_part_of_the_snapshot(make_repo, monkey
     store = Store(root)
 
     assert store.tree(store.snapshot()).paths == [".gitignore", "a.py", "pytest.ini"]
+
+
+def test_a_store_that_could_not_be_made_whole_is_made_again(make_repo, monkeypatch):
+    root = make_repo({".gitattributes": "* text\n"})
+    (root / "dos.txt").write_bytes(b"1\r\n")
+
+    def fill_the_disk(file, path):
+        path.parent.mkdir()
+        path.touch()
+        raise OSError
+
+    with monkeypatch.context() as patch, pytest.raises(OSError):
+        patch.setattr(File, "write", fill_the_disk)
+        Store(root)
+    store = Store(root)
+
+    assert store.tree(store.snapshot()).read("dos.txt") == b"1\r\n"
