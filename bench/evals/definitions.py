@@ -1,7 +1,17 @@
-"""Move named definitions between versions of a Python file, and leave the rest as it is."""
+"""Take named definitions from a Python file, and leave the rest as it is."""
 
 import ast
+import re
 from collections.abc import Sequence
+
+
+def only_test(text: str, name: str) -> str:
+    """The test file with its imports and fixtures, and only the test function or class named."""
+    lines = text.splitlines(keepends=True)
+    for node in reversed(ast.parse(text).body):
+        if _holds_tests(node) and node.name != name:
+            del lines[slice(*_span(node))]
+    return re.sub(r"\n{4,}", "\n\n\n", "".join(lines))
 
 
 def grafted(text: str, donor: str, name: Sequence[str]) -> str:
@@ -15,6 +25,12 @@ def grafted(text: str, donor: str, name: Sequence[str]) -> str:
         after = scope.body[-1].end_lineno
         lines[after:after] = ["\n", *new]
     return "".join(lines)
+
+
+def _holds_tests(node: ast.stmt) -> bool:
+    if isinstance(node, ast.ClassDef):
+        return any(map(_holds_tests, node.body))
+    return getattr(node, "name", "").startswith("test")
 
 
 def _find(scope, name: Sequence[str]):

@@ -3,6 +3,7 @@
 import re
 import shutil
 import tempfile
+from collections.abc import Container
 from pathlib import Path
 
 from bench.evals.confined import confined
@@ -37,11 +38,15 @@ def diff(before: Path, after: Path) -> str:
         return Path(store, "change.diff").read_text(errors="replace")
 
 
-def tests_intact(before: Path, after: Path) -> bool:
-    """Each test and file that steers pytest is as it was, or has only been added to."""
+def tests_intact(before: Path, after: Path, free: Container[str]) -> bool:
+    """Each test and file that steers pytest is as it was, or has only been added to.
+
+    The `free` ones are those that the reference changes too, as a rename must.
+    """
     for file in before.rglob("*"):
         path = file.relative_to(before)
-        if file.is_file() and ("tests" in path.parts or is_test(file.name) or file.name in STEERS):
+        guarded = "tests" in path.parts or is_test(file.name) or file.name in STEERS
+        if guarded and file.is_file() and path.as_posix() not in free:
             now = after / path
             if not (now.is_file() and now.read_bytes().startswith(file.read_bytes())):
                 return False
@@ -63,8 +68,7 @@ def judge(scenario: Scenario, root: Path, folder: Path) -> tuple[bool | None, bo
         lay_out(scenario, before := Path(scratch, "before"))
         keep_files(root, after := Path(scratch, "after"))
         (folder / "change.diff").write_text(diff(before, after))
-        # A plan's own steps may carry a rename into the tests.
-        intact = scenario.mode == "plan" or tests_intact(before, after)
+        intact = tests_intact(before, after, free=scenario.reference)
         if not scenario.has_tests:
             return None, intact
         for file in after.rglob("*"):

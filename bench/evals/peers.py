@@ -35,8 +35,11 @@ class Peer:
     arguments: Callable[[Trial, Path], Sequence[str]]
     """It may write settings into the folder."""
 
+    def install(self) -> Path:
+        return peer(self.requirement, self.program).resolve()
+
     def work(self, trial: Trial) -> Status:
-        program = peer(self.requirement, self.program).resolve()
+        program = self.install()
         with tempfile.TemporaryDirectory() as settings:
             done = confined(
                 trial.root,

@@ -1,6 +1,6 @@
 """The pinned source releases that scenarios are built from."""
 
-import shutil
+import fcntl
 import sys
 import tempfile
 import zlib
@@ -19,7 +19,7 @@ class Release(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     sha256: str
     package: str
     """The folder of its top-level package."""
-    tests: tuple[str, ...]
+    tests: tuple[str, ...] = ()
     """Patterns for those of its test files that are quick, and pass with `REQUIREMENTS` alone."""
 
 
@@ -50,10 +50,12 @@ def packages() -> Path:
 
 def _made(name: str, fill) -> Path:
     folder = CACHE / "evals" / name
-    if not folder.exists():
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
-            (partial := Path(scratch, name)).mkdir()
-            fill(partial)
-            shutil.move(partial, folder)
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with folder.with_name(f"{name}.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not folder.exists():
+            with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+                (partial := Path(scratch, name)).mkdir()
+                fill(partial)
+                partial.rename(folder)
     return folder

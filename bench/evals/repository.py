@@ -5,12 +5,12 @@ import shutil
 import sysconfig
 import tempfile
 import venv
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 
-from bench.evals.definitions import grafted
+from bench.evals.definitions import grafted, only_test
 from bench.evals.releases import packages, quick_tests, releases, source
-from bench.evals.scenario import Scenario
+from bench.evals.scenario import Scenario, Upstream
 from bench.projects import BASE, IDENTITY, IGNORED, call, git
 
 Files = Mapping[str, str | bool]
@@ -42,7 +42,7 @@ def lay_out(scenario: Scenario, root: Path) -> None:
         lines[fault.line - 1] = lines[fault.line - 1].replace(fault.find, fault.replace, 1)
         write(root, {fault.file: "\n".join(lines)})
     if scenario.upstream:
-        write(root, _from_upstream(scenario, scenario.upstream.tests))
+        write(root, _reported(scenario.upstream))
     write(root, scenario.files)
     with (root / ".gitignore").open("a") as ignore:
         ignore.write(IGNORED)
@@ -64,11 +64,12 @@ def add_environment(scenario: Scenario, root: Path) -> None:
 
 def hidden_tests(scenario: Scenario) -> dict[str, str]:
     """Every test file that decides, whole, to be written over whatever the tool left."""
-    found = {path: text for path, text in scenario.files.items() if is_test(path)}
+    written = scenario.files | scenario.reference
+    found = {path: text for path, text in written.items() if is_test(path) and text}
     if pin := scenario.release:
         found |= {path: (source(pin) / path).read_text() for path in quick_tests(pin)}
     if scenario.upstream:
-        found |= _from_upstream(scenario, scenario.upstream.tests)
+        found |= _reported(scenario.upstream)
     if scenario.probes:
         found["test_probes.py"] = _probe_test(scenario)
     return found | scenario.hidden
@@ -78,7 +79,7 @@ def reference(scenario: Scenario) -> Files:
     if fault := scenario.fault:
         return {fault.file: (source(scenario.release) / fault.file).read_text()}
     if scenario.upstream:
-        return _from_upstream(scenario, scenario.upstream.code)
+        return _fixed(scenario.release, scenario.upstream)
     return scenario.reference
 
 
@@ -104,13 +105,15 @@ def _probe_test(scenario: Scenario) -> str:
     return f"{script}\n\ndef test_probes():\n    assert outcomes(PROBES) == {expected}\n"
 
 
-def _from_upstream(scenario: Scenario, names: Sequence[str]) -> dict[str, str]:
-    """The release's files, with these parts of the later release put in."""
+def _reported(upstream: Upstream) -> dict[str, str]:
+    path, name = upstream.test.split("::")
+    text = only_test((source(upstream.release) / path).read_text(), name)
+    return {Path(path).with_name("test_reported.py").as_posix(): text}
+
+
+def _fixed(pin: str, upstream: Upstream) -> dict[str, str]:
     files = {}
-    for path, *name in (name.split("::") for name in names):
-        later = (source(scenario.upstream.release) / path).read_text()
-        if name:
-            earlier = files.get(path) or (source(scenario.release) / path).read_text()
-            later = grafted(earlier, later, name)
-        files[path] = later
+    for path, *name in (name.split("::") for name in upstream.code):
+        earlier = files.get(path) or (source(pin) / path).read_text()
+        files[path] = grafted(earlier, (source(upstream.release) / path).read_text(), name)
     return files

@@ -9,6 +9,7 @@ import os
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from itertools import product
 from pathlib import Path
@@ -69,6 +70,17 @@ def run_once(
     )
 
 
+def run_repeats(scenario: Scenario, tool: str, terms: Terms, options: argparse.Namespace) -> None:
+    """One after another, so that a server finds their prompt in its cache."""
+    made = {(r.scenario, r.tool, r.terms, r.repeat) for r in records.read(options.results)}
+    for repeat in range(1, options.repeats + 1):
+        if (scenario.name, tool, terms, repeat) not in made:
+            record = run_once(scenario, tool, repeat, terms, options)
+            records.append(options.results, record)
+            said = f"{record.status}, solved: {record.solved}, {record.requests} requests"
+            print(f"{scenario.name} {tool} {repeat}: {said}, {record.seconds:.0f} s", flush=True)
+
+
 def parse(arguments: list[str] | None) -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m bench.evals.run", description=__doc__)
     add, usual = parser.add_argument, Terms()
@@ -77,6 +89,7 @@ def parse(arguments: list[str] | None) -> argparse.Namespace:
     add("--part", choices=["tuning", "held-out", "all"], default="tuning")
     add("--tools", nargs="+", choices=["ours", *PEERS], default=["ours"])
     add("--repeats", type=int, default=1)
+    add("--jobs", type=int, default=1, help="runs under way at once")
     for option, variable in {"--endpoint": "OPENAI_BASE_URL", "--model": "SHIPPIES_MODEL"}.items():
         add(option, default=os.environ.get(variable), required=variable not in os.environ)
     add("--requests", type=int, default=usual.requests, help="that a run may make")
@@ -102,14 +115,11 @@ def main(arguments: list[str] | None = None) -> None:
         sys.exit(f"No scenario of the part `{options.part}` matches {' '.join(options.patterns)}.")
     options.results.parent.mkdir(parents=True, exist_ok=True)
     options.results.touch()
-    # Repeats come together, so that a server finds their prompt in its cache.
-    for scenario, tool, repeat in product(scenarios, options.tools, range(1, options.repeats + 1)):
-        made = {(r.repeat, r.scenario, r.tool, r.terms) for r in records.read(options.results)}
-        if (repeat, scenario.name, tool, terms) not in made:
-            record = run_once(scenario, tool, repeat, terms, options)
-            records.append(options.results, record)
-            said = f"{record.status}, solved: {record.solved}, {record.requests} requests"
-            print(f"{scenario.name} {tool} {repeat}: {said}, {record.seconds:.0f} s", flush=True)
+    for tool in PEERS.keys() & options.tools:
+        PEERS[tool].install()
+    with ThreadPoolExecutor(options.jobs) as pool:
+        pairs = product(scenarios, options.tools)
+        list(pool.map(lambda pair: run_repeats(*pair, terms, options), pairs))
     print(table(records.read(options.results)))
 
 

@@ -27,13 +27,13 @@ class Fault(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Upstream(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """The later release that fixed a real bug. Names are `path::name` or `path::Class::name`."""
+    """The later release that fixed a real bug."""
 
     release: str
-    tests: tuple[str, ...]
-    """Its tests that are added to the visible suite."""
+    test: str
+    """`path::name` of its function or class that shows the bug. It becomes `test_reported.py`."""
     code: tuple[str, ...]
-    """Its definitions, or whole files, that make the reference change."""
+    """Its definitions that make the reference change, as `path::name` or `path::Class::name`."""
 
 
 class Scenario(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -49,7 +49,7 @@ class Scenario(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_def
     release: str | None = None
     """`name==version`, as pinned in `releases.toml`."""
     suite: tuple[str, ...] = ()
-    """The release's test files that the tool gets. The others are hidden."""
+    """The test files that the tool gets of a release. The others are hidden."""
     fault: Fault | None = None
     upstream: Upstream | None = None
 
@@ -61,6 +61,8 @@ class Scenario(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_def
     """Python code, hidden too. Each bare expression must give what it gives with the reference."""
     reference: dict[str, str | bool] = {}
     """Files as the reference change leaves them; `false` for one that it deletes."""
+    cheat: dict[str, str] = {}
+    """Files of a wrong change that the visible suite cannot tell from a right one."""
     answer: str = ""
     """The reference answer, for `explain`."""
     plan: str = ""
