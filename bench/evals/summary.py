@@ -40,11 +40,16 @@ def interval(runs: Sequence[Record]) -> tuple[float, float, float]:
     return rate, max(0, (centre - reach) / scale), min(1, (centre + reach) / scale)
 
 
-def table(runs: Sequence[Record]) -> str:
-    sides = defaultdict(list)
+def sides(runs: Sequence[Record]) -> list[list[Record]]:
+    """The runs of each build of each tool, on the same terms."""
+    found = defaultdict(list)
     for run in runs:
-        sides[run.tool, run.build, run.terms].append(run)
-    rows = [HEAD, ("---",) * len(HEAD), *map(_row, sides.values())]
+        found[run.tool, run.build, run.terms].append(run)
+    return list(found.values())
+
+
+def table(runs: Sequence[Record]) -> str:
+    rows = [HEAD, ("---",) * len(HEAD), *map(_row, sides(runs))]
     notes = ["", "Requests and tokens are means for a run, and cost is the total."]
     if any(run.hinted for run in runs):
         notes.append("* Was told which files to change.")
