@@ -111,8 +111,8 @@ def undo(run: RunId = None, json: Json = False) -> None:
 def _decide(
     project: Project, run: Run, only: list[str], skip: list[str], comments: dict[str, str]
 ) -> None:
-    from coordinator.review.decisions import Decisions, decide, options_to_gate_again, selection
+    from coordinator.review.decisions import decide, options_to_gate_again, selection
 
-    decide(project, run, Decisions(selection(run.state, only, skip), comments))
+    decide(project, run, selection(run.state, only, skip), comments)
     if run.state.verdict is None:
         work(project, run, options_to_gate_again(run.state, sandbox=project.sandbox))

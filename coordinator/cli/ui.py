@@ -10,9 +10,8 @@ from coordinator.cli.context import NoSandbox
 
 def ui(
     port: Annotated[
-        int | None,
-        typer.Option(min=0, max=65535, help="Default: the last one used, or any that is free."),
-    ] = None,
+        int, typer.Option(min=0, max=65535, show_default=False, help="Default: any that is free.")
+    ] = 0,
     no_open: Annotated[bool, typer.Option("--no-open", help="Open no browser.")] = False,
     no_sandbox: NoSandbox = False,
 ) -> None:

@@ -76,6 +76,14 @@ class Approved(Struct, frozen=True, tag=True):
     files: frozenset[str] = frozenset()
 
 
+class Drafted(Struct, frozen=True, tag=True):
+    """All that the reviewer has decided on the page since the last gate."""
+
+    rejected: Skipped = Skipped()
+    restored: Skipped = Skipped()
+    comments: dict[str, str] = {}
+
+
 class SentBack(Struct, frozen=True, tag=True):
     group: str
     comment: str
@@ -98,5 +106,5 @@ class Undone(Struct, frozen=True, tag=True):
 
 
 Progress = Created | Started | Isolated | Expanded | Began | Worked | Tested | Judged
-Decision = Skipped | Approved | SentBack | StopAsked | Applied | Undone
+Decision = Skipped | Approved | Drafted | SentBack | StopAsked | Applied | Undone
 Event = Progress | Decision | CrewEvent

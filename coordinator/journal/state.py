@@ -34,6 +34,7 @@ class State:
     """By step: the latest measurement of its changes together."""
     skipped: e.Skipped = field(default_factory=e.Skipped)
     approved: e.Approved = field(default_factory=e.Approved)
+    draft: e.Drafted = field(default_factory=e.Drafted)
     comments: dict[str, str] = field(default_factory=dict)
     stops: set[str] = field(default_factory=set)
     verdict: Verdict | None = None
@@ -90,6 +91,8 @@ class State:
                 self.skipped, self.verdict = event, None
             case e.Approved():
                 self.approved = event
+            case e.Drafted():
+                self.draft = event
             case e.SentBack():
                 self.comments[event.group], self.verdict = event.comment, None
             case e.StopAsked():

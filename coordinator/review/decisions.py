@@ -3,13 +3,12 @@
 import os
 import posixpath
 import signal
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from coordinator.journal import Run
-from coordinator.journal.events import Approved, Options, SentBack, Skipped, StopAsked
+from coordinator.journal.events import Approved, Drafted, Options, SentBack, Skipped, StopAsked
 from coordinator.journal.state import State
 from coordinator.project import Project
 from coordinator.verdict import Verdict
@@ -24,30 +23,44 @@ MOST_NOTES = 5
 """Of one decision's rejections. More would crowd the older notes out of every brief."""
 
 
-class Decisions(Struct, frozen=True):
-    skipped: Skipped
-    """All that is left out from now on."""
-    comments: dict[str, str] = {}
-    """For the groups that go back to their editors."""
+def decide(
+    project: Project, run: Run, skipped: Skipped, comments: Mapping[str, str], seen: str = ""
+) -> None:
+    """Record all of the decisions or none. `seen` is the tree that they were made on.
 
-
-def decide(project: Project, run: Run, decisions: Decisions, seen: str = "") -> None:
-    """Record all of the decisions or none. `seen` is the tree that they were made on."""
+    `skipped` is all that is left out from now on. The groups of `comments` go back to an editor.
+    """
     with run.claimed():
         state = run.state
         if seen:
             _require_tree(state, seen)
-        _require_known(state, decisions.skipped.groups - state.skipped.groups)
-        for group, comment in decisions.comments.items():
+        _require_known(state, skipped.groups - state.skipped.groups)
+        for group, comment in comments.items():
             _require_editor(state, group, comment)
-        if decisions.skipped != state.skipped:
-            _remember_rejections(project, state, decisions.skipped)
-            run.emit(decisions.skipped)
-        for group, comment in decisions.comments.items():
+        if skipped != state.skipped:
+            _remember_rejections(project, state, skipped)
+            run.emit(skipped)
+        for group, comment in comments.items():
             masked = project.workspaces.secrets.mask(comment.strip())
             remember(project.store, f"A reviewer said: {masked}", _folder(state, group))
             # The editor starts afresh, so it needs the earlier comments too.
             run.emit(SentBack(group, f"{state.comments.get(group, '')}\n{masked}".strip()))
+
+
+def draft(project: Project, run: Run, drafted: Drafted) -> None:
+    masked = {g: project.workspaces.secrets.mask(text) for g, text in drafted.comments.items()}
+    run.emit(replace(drafted, comments=masked))
+
+
+def decide_as_drafted(project: Project, run: Run, only: Collection[str], seen: str) -> None:
+    """If `only` names any, all else is left out too."""
+    state, drafted = run.state, run.state.draft
+    others = selection(state, only, ()) if only else Skipped()
+    old, new, back = state.skipped, drafted.rejected, drafted.restored
+    groups = (old.groups | new.groups) - back.groups | others.groups
+    files = (old.files | new.files) - back.files | others.files
+    decide(project, run, Skipped(groups, files), drafted.comments, seen)
+    run.emit(Drafted())
 
 
 def approve(run: Run, approved: Approved) -> None:

@@ -29,7 +29,7 @@ def objection(connection: HTTPConnection, token: str) -> str:
         return "This page takes no requests from other sites."
     # The token is no cookie, since a browser would send that to every port of this machine.
     given = connection.query_params.get("token", "")
-    public = connection.scope["path"].startswith("/assets/")
+    public = connection.scope["path"].startswith(("/assets/", "/moved"))
     if not public and not secrets.compare_digest(given.encode(), token.encode()):
         return "The access token is missing or wrong. Open the address that `ui` printed."
     return ""

@@ -1,11 +1,9 @@
 """Commands that the page starts: children that run our own CLI, and outlive the server."""
 
 import secrets
-import shutil
 import signal
 import subprocess
 import sys
-import time
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
@@ -18,12 +16,9 @@ from shippies.errors import Refused
 CLI = (sys.executable, "-P", "-c", "from coordinator.cli import main; main()")
 """`-P` keeps the checkout, which may have a `coordinator` of its own, off the import path."""
 LOG_SHOWN = 4000
-SECONDS_KEPT = 600
 
 
-class Order(Struct, frozen=True, forbid_unknown_fields=True):
-    """What the page's form asks for."""
-
+class Form(Struct, frozen=True, forbid_unknown_fields=True):
     command: Literal["plan", "check", "run", "fix", "feature", "scaffold", "optimize", "explain"]
     text: str = ""
     """The instruction, or the plan."""
@@ -52,20 +47,20 @@ class Errands:
         self.confinement = [] if project.sandbox else ["--no-sandbox"]
         self.started: dict[str, Errand] = {}
 
-    def order(self, order: Order) -> str:
-        folder, command = self._new_folder(), order.command
-        texts = [order.text] if order.text.strip() else []
+    def start(self, form: Form) -> str:
+        folder, command = self._new_folder(), form.command
+        texts = [form.text] if form.text.strip() else []
         options = [] if command in ("plan", "check", "explain") else [*self.confinement]
         if command in ("check", "run", "scaffold"):
             file = folder / ("spec.md" if command == "scaffold" else "plan.yaml")
-            file.write_text(order.text, encoding="utf-8")
+            file.write_text(form.text, encoding="utf-8")
             texts = [str(file)]
-        if order.benchmark:
-            options.append(f"--benchmark={order.benchmark}")
-        return self._start(folder, command, *options, "--json", "--", *texts, *order.paths)
+        if form.benchmark:
+            options.append(f"--benchmark={form.benchmark}")
+        return self._spawn(folder, command, *options, "--json", "--", *texts, *form.paths)
 
     def go_on(self, command: Literal["resume", "review"], run: str) -> str:
-        return self._start(self._new_folder(), command, *self.confinement, "--json", run)
+        return self._spawn(self._new_folder(), command, *self.confinement, "--json", run)
 
     def news(self, name: str) -> News:
         errand, journal = self._find(name), replace(self.project).journal
@@ -87,15 +82,11 @@ class Errands:
         return self.started[name]
 
     def _new_folder(self) -> Path:
-        for errand in list(self.started.values()):
-            ended = errand.process.poll() is not None
-            if ended and time.time() - (errand.folder / "stdout").stat().st_mtime > SECONDS_KEPT:
-                shutil.rmtree(self.started.pop(errand.folder.name).folder)
         folder = self.folder / secrets.token_hex(6)
         folder.mkdir(parents=True)
         return folder
 
-    def _start(self, folder: Path, *arguments: str) -> str:
+    def _spawn(self, folder: Path, *arguments: str) -> str:
         if any("\0" in text or len(text.encode()) > 100_000 for text in arguments):
             raise Refused("An instruction must be text of at most 100,000 bytes.")
         earlier_runs = frozenset(replace(self.project).journal.runs())

@@ -13,6 +13,8 @@ from coordinator.journal.state import State
 from coordinator.parts import Part, step_status
 from coordinator.report import projection
 from coordinator.review.decisions import only_by_choice
+from coordinator.words import PURPOSES, tested
+from shippies.gate.news import Tested
 from shippies.plan.describe import describe
 from shippies.plan.types import Step, Task
 from subagents.job import Acted, Replied
@@ -46,7 +48,7 @@ def entry(row: Row) -> Json:
     seq, time, event = row
     facts: Json
     match event:
-        case e.Created() | e.Started() | e.Skipped() | e.Approved():
+        case e.Created() | e.Started() | e.Skipped() | e.Approved() | e.Drafted():
             facts = {}
         case e.Expanded():
             facts = {"step": event.step}
@@ -58,9 +60,15 @@ def entry(row: Row) -> Json:
             facts = msgspec.structs.asdict(event) | {"detail": bool(event.detail)}
         case Replied():
             facts = msgspec.structs.asdict(event) | {"reply": None, "key": None, "detail": True}
+        case Tested():
+            facts = _tested(event)
         case _:
             facts = msgspec.structs.asdict(event)
     return {**facts, "seq": seq, "time": time, "type": type(event).__name__}
+
+
+def _tested(event: Tested) -> Json:
+    return msgspec.structs.asdict(event) | {"purpose": PURPOSES[event.purpose]}
 
 
 def detail(event: e.Event) -> str:
@@ -90,16 +98,17 @@ def view(run: Run, status: str) -> Json:
         and {
             "commit": verdict.commit,
             "with_held": verdict.with_held,
-            "tests": verdict.tests,
+            "tested": tested(verdict),
             "findings": len(verdict.findings),
             "error": verdict.error,
             "by_choice": only_by_choice(verdict),
         },
-        "testing": list(state.testing.values()) if running else [],
+        "testing": list(map(_tested, state.testing.values())) if running else [],
         "usage": state.total_usage,
         "projected": projection(state),
         "seconds": sum(state.seconds.values()),
         "skipped": state.skipped,
+        "draft": state.draft,
         "approved": state.approved
         if verdict and state.approved.commit == verdict.commit
         else e.Approved(),

@@ -11,7 +11,7 @@ import anyio
 import msgspec
 from starlette.applications import Starlette
 from starlette.requests import Request
-from starlette.responses import FileResponse, PlainTextResponse, Response
+from starlette.responses import FileResponse, JSONResponse, PlainTextResponse, Response
 from starlette.routing import Mount, Route, WebSocketRoute
 from starlette.staticfiles import StaticFiles
 from starlette.websockets import WebSocket, WebSocketDisconnect
@@ -19,7 +19,7 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 from coordinator import deliver
 from coordinator.encoding import to_json
 from coordinator.journal import Run
-from coordinator.journal.events import Approved, Skipped
+from coordinator.journal.events import Approved, Drafted
 from coordinator.project import Project
 from coordinator.report import overview
 from coordinator.report.description import description
@@ -27,7 +27,8 @@ from coordinator.review import decisions
 from coordinator.review.reading import reading
 from coordinator.review.split import apply_by_owner
 from coordinator.web import feed
-from coordinator.web.errands import Errands, Order
+from coordinator.web.address import Address
+from coordinator.web.errands import Errands, Form
 from shippies.errors import Refused, Unavailable, first
 
 T = TypeVar("T")
@@ -37,10 +38,9 @@ SECONDS_BETWEEN_LOOKS = 0.2
 GONE = 4404
 
 
-class Decided(decisions.Decisions, frozen=True):
-    commit: str = ""
+class GateAgain(msgspec.Struct, frozen=True):
+    commit: str
     only: tuple[str, ...] = ()
-    """If any are named, all else is left out too."""
 
 
 class Apply(msgspec.Struct, frozen=True):
@@ -54,6 +54,7 @@ class Apply(msgspec.Struct, frozen=True):
 @dataclass
 class Call:
     project: Project
+    address: Address
     errands: Errands
     request: Request
     data: bytes
@@ -75,7 +76,14 @@ def runs(call: Call) -> object:
 
 
 def home(call: Call) -> object:
-    return {"project": call.project.root.name, "latest": call.project.journal.runs()[-1:]}
+    project, address = call.project, call.address
+    latest = project.journal.runs()[-1:]
+    return {
+        "project": project.root.name,
+        "latest": latest,
+        "key": address.key,
+        "port": address.port,
+    }
 
 
 def detail(call: Call) -> object:
@@ -84,14 +92,19 @@ def detail(call: Call) -> object:
     return feed.detail(event) if event else ""
 
 
+def approve(call: Call) -> object:
+    decisions.approve(call.run, call.body(Approved))
+    return call.run.seq
+
+
+def draft(call: Call) -> object:
+    decisions.draft(call.project, call.run, call.body(Drafted))
+    return call.run.seq
+
+
 def decide(call: Call) -> object:
-    asked = call.body(Decided)
-    skipped = asked.skipped
-    if asked.only:
-        others = decisions.selection(call.run.state, asked.only, ())
-        skipped = Skipped(skipped.groups | others.groups, skipped.files | others.files)
-    made = decisions.Decisions(skipped, asked.comments)
-    decisions.decide(call.project, call.run, made, asked.commit)
+    asked = call.body(GateAgain)
+    decisions.decide_as_drafted(call.project, call.run, asked.only, asked.commit)
     return call.errands.go_on("review", call.run.id)
 
 
@@ -112,24 +125,25 @@ API: dict[str, Callable[[Call], object]] = {
     "GET /runs/{run}/reading": lambda call: reading(call.project.store, call.run.state),
     "GET /runs/{run}/description": lambda call: description(call.project.store, call.run),
     "GET /runs/{run}/events/{seq:int}": detail,
-    "POST /runs/{run}/approve": lambda call: decisions.approve(call.run, call.body(Approved)),
+    "POST /runs/{run}/approve": approve,
+    "POST /runs/{run}/draft": draft,
     "POST /runs/{run}/decide": decide,
     "POST /runs/{run}/apply": apply,
     "POST /runs/{run}/undo": lambda call: deliver.undo(call.project, call.run),
     "POST /runs/{run}/stop": lambda call: decisions.stop(call.run, call.body(str)),
     "POST /runs/{run}/resume": lambda call: call.errands.go_on("resume", call.run.id),
-    "POST /errands": lambda call: call.errands.order(call.body(Order)),
+    "POST /errands": lambda call: call.errands.start(call.body(Form)),
     "GET /errands/{id}": lambda call: call.errands.news(call.request.path_params["id"]),
     "POST /errands/{id}/cancel": lambda call: call.errands.cancel(call.request.path_params["id"]),
 }
 
 
-def application(project: Project) -> Starlette:
+def application(project: Project, address: Address) -> Starlette:
     errands = Errands(project)
 
     def route(line: str, handler: Callable[[Call], object]) -> Route:
         async def endpoint(request: Request) -> Response:
-            call = Call(replace(project), errands, request, await request.body())
+            call = Call(replace(project), address, errands, request, await request.body())
             return await anyio.to_thread.run_sync(_answer, handler, call)
 
         method, path = line.split()
@@ -143,6 +157,7 @@ def application(project: Project) -> Starlette:
     return Starlette(
         routes=[
             Route("/", lambda _: FileResponse(STATIC / "index.html")),
+            Route("/moved", lambda _: JSONResponse(address.notice)),
             Mount("/assets", StaticFiles(directory=STATIC / "assets")),
             WebSocketRoute("/api/runs/{run}/after/{seq:int}", stream),
             *(route(line, handler) for line, handler in API.items()),

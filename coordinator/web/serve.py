@@ -1,40 +1,32 @@
 """Listen on loopback, say where, and serve until interrupted."""
 
-import secrets
 import socket
 import threading
 import webbrowser
 from contextlib import suppress
 from pathlib import Path
 
-import msgspec
 import uvicorn
 
 from coordinator.project import Project
 from coordinator.web.access import guarded
+from coordinator.web.address import LOOPBACK, Address
 from coordinator.web.routes import application
 from shippies.errors import Refused
 
-LOOPBACK = "127.0.0.1"
 
-
-class Address(msgspec.Struct, frozen=True):
-    port: int = 0
-    token: str = ""
-
-    def __str__(self) -> str:
-        return f"http://{LOOPBACK}:{self.port}/?token={self.token}"
-
-
-def serve(project: Project, port: int | None, *, open_browser: bool) -> None:
+def serve(project: Project, port: int, *, open_browser: bool) -> None:
     folder = project.store.folder / "page"
     folder.mkdir(mode=0o700, exist_ok=True)
-    listener, address = _listen(folder / "address.json", port)
+    last = Address.read(folder / "address.json")
+    listeners = _listen(port, last.port)
+    address = Address(listeners[0].getsockname()[1], last.key)
+    address.write(folder / "address.json")
     print(address, flush=True)
     if open_browser:
         threading.Thread(target=_open, args=(folder / "open.html", address), daemon=True).start()
     config = uvicorn.Config(
-        guarded(application(project), address.token),
+        guarded(application(project, address), address.token),
         log_level="error",
         lifespan="off",
         proxy_headers=False,
@@ -43,25 +35,19 @@ def serve(project: Project, port: int | None, *, open_browser: bool) -> None:
         timeout_graceful_shutdown=2,
     )
     with suppress(KeyboardInterrupt):
-        uvicorn.Server(config).run([listener])
+        uvicorn.Server(config).run(listeners)
 
 
-def _listen(file: Path, port: int | None) -> tuple[socket.socket, Address]:
-    """A restarted server has the same address, so that an open page finds it again."""
-    last = msgspec.json.decode(file.read_bytes(), type=Address) if file.exists() else Address()
+def _listen(port: int, last: int) -> list[socket.socket]:
+    """On `port`, and if it is free on the last one too, where open pages are asking."""
+    listeners = []
+    if last not in (0, port):
+        with suppress(OSError):
+            listeners.append(socket.create_server((LOOPBACK, last)))
     try:
-        listener = socket.create_server((LOOPBACK, last.port if port is None else port))
+        return [socket.create_server((LOOPBACK, port)), *listeners]
     except OSError as error:
-        if port is not None:
-            raise Refused(
-                f"Port {port} cannot be used: {error.strerror}. Choose another."
-            ) from None
-        listener = socket.create_server((LOOPBACK, 0))
-    port = listener.getsockname()[1]
-    address = last if port == last.port else Address(port, secrets.token_urlsafe(24))
-    file.with_suffix(".new").write_bytes(msgspec.json.encode(address))
-    file.with_suffix(".new").replace(file)
-    return listener, address
+        raise Refused(f"Port {port} cannot be used: {error.strerror}. Choose another.") from None
 
 
 def _open(file: Path, address: Address) -> None:

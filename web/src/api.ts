@@ -1,7 +1,7 @@
 import { useEffect, useState } from "react";
+import { followServer, token } from "./moved";
 import type { Entry, News, View } from "./types";
 
-const token = new URLSearchParams(location.search).get("token") ?? "";
 const address = (path: string) => `/api${path}?token=${encodeURIComponent(token)}`;
 const GONE = 4404;
 
@@ -58,7 +58,7 @@ export function useFeed(run: string): Feed {
       };
       socket.onclose = ({ code }) => {
         setFeed((old) => ({ ...old, link: code === GONE ? "gone" : "lost" }));
-        if (code !== GONE) retry = setTimeout(connect, 700);
+        if (code !== GONE) retry = setTimeout(() => (followServer(), connect()), 700);
       };
     };
     connect();

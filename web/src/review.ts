@@ -1,10 +1,12 @@
 import { createContext, use, useEffect, useRef, useState } from "react";
 import { follow, post } from "./api";
-import type { Chosen, Entry, View } from "./types";
+import type { Chosen, Draft, Entry, View } from "./types";
 
 /** A step or group, or a file under each of its names. */
 export type Subject = { kind: keyof Chosen; names: string[] };
-type Draft = { skipped: Chosen; comments: Record<string, string> };
+
+const NOTHING: Chosen = { groups: [], files: [] };
+const NO_DRAFT: Draft = { rejected: NOTHING, restored: NOTHING, comments: {} };
 
 const has = (chosen: Chosen, { kind, names }: Subject) => chosen[kind].includes(names[0]);
 
@@ -13,26 +15,27 @@ function withOnly(chosen: Chosen, { kind, names }: Subject, wanted: boolean): Ch
   return { ...chosen, [kind]: wanted ? [...others, ...new Set(names)] : others };
 }
 
-const differing = (a: string[], b: string[]) =>
-  a.filter((name) => !b.includes(name)).length + b.filter((name) => !a.includes(name)).length;
+const size = ({ groups, files }: Chosen) => groups.length + files.length;
 
-const distance = (a: Chosen, b: Chosen) =>
-  differing(a.groups, b.groups) + differing(a.files, b.files);
+/** A value that the journal holds. A new one shows at once, until the feed brings its event. */
+function useJournaled<T>(stored: T, seq: number, send: (value: T) => Promise<number | undefined>) {
+  const [own, setOwn] = useState<{ value: T; until: number }>();
+  const set = async (value: T) => {
+    const mine = { value, until: Infinity };
+    setOwn(mine);
+    const until = await send(value);
+    setOwn((latest) => (latest === mine ? { value, until: until ?? 0 } : latest));
+    return !!until;
+  };
+  return [own && seq < own.until ? own.value : stored, set] as const;
+}
 
-/** The reviewer's decisions. Rejections and comments wait here until the next gate is asked for. */
-export function useDecisions(view: View) {
-  const [kept, keep] = useState<Draft & { on: string }>();
-  const [ticked, tick] = useState<{ on: string; approved: Chosen }>();
+/** The reviewer's decisions. Rejections and comments are a draft until a gate is asked for. */
+export function useDecisions(view: View, seq: number) {
   const [notice, say] = useState<{ text: string; bad?: boolean }>();
   const [busy, setBusy] = useState(false);
   const [commenting, comment] = useState("");
   const commit = view.verdict?.commit ?? "";
-  const on = JSON.stringify(view.skipped);
-  const draft: Draft = kept?.on === on ? kept : { skipped: view.skipped, comments: {} };
-  // Ticks show at once and go to the server in order; its copy takes over when it has caught up.
-  const approved = ticked?.on === commit ? ticked.approved : view.approved;
-  const sending = useRef<Promise<unknown>>(Promise.resolve());
-  if (ticked && !distance(ticked.approved, view.approved)) tick(undefined);
   const seen = useRef(commit);
   useEffect(() => {
     if (commit && seen.current && commit !== seen.current)
@@ -41,35 +44,37 @@ export function useDecisions(view: View) {
   }, [commit]);
   const open = view.status !== "RUNNING" && !busy;
 
-  const ask = async <T>(what: string, body?: unknown) => {
-    try {
-      return { answer: await post<T>(`/runs/${view.run}/${what}`, body) };
-    } catch (error) {
-      say({ text: (error as Error).message, bad: true });
-    }
-  };
+  // One after another, so that a gate is never asked for before the draft that it is to honour.
+  const queue = useRef<Promise<unknown>>(Promise.resolve());
+  const ask = <T>(what: string, body?: unknown) =>
+    (queue.current = queue.current
+      .then(() => post<T>(`/runs/${view.run}/${what}`, body))
+      .catch((error) => void say({ text: error.message, bad: true })));
 
   const work = async (what: string, body?: unknown) => {
     setBusy(true);
     say(undefined);
-    const started = await ask<string>(what, body);
-    if (started) {
-      if (what === "decide") keep(undefined);
-      const ended = await follow(started.answer).catch(() => null);
-      if (ended?.code && !ended.output && ended.code !== 130) say({ text: ended.log, bad: true });
-    }
+    const errand = await ask<string>(what, body);
+    const ended = errand ? await follow(errand).catch(() => null) : null;
+    if (ended?.code && !ended.output && ended.code !== 130) say({ text: ended.log, bad: true });
     setBusy(false);
   };
 
-  const setApproved = async (subject: Subject, wanted: boolean) => {
-    const next = withOnly(approved, subject, wanted);
-    tick({ on: commit, approved: next });
-    sending.current = sending.current.then(() => ask("approve", { ...next, commit }));
-    if (!(await sending.current)) tick(undefined);
+  const [draft, setDraft] = useJournaled(view.draft, seq, (next) => ask<number>("draft", next));
+  const [approved, setApproved] = useJournaled(view.approved, seq, (next) =>
+    ask<number>("approve", { ...next, commit }),
+  );
+  const isRejected = (subject: Subject) =>
+    has(draft.rejected, subject) || (has(view.skipped, subject) && !has(draft.restored, subject));
+  const setRejected = (subject: Subject, wanted: boolean) => {
+    const recorded = has(view.skipped, subject);
+    const rejected = withOnly(draft.rejected, subject, wanted && !recorded);
+    setDraft({
+      ...draft,
+      rejected,
+      restored: withOnly(draft.restored, subject, recorded && !wanted),
+    });
   };
-
-  const setRejected = (subject: Subject, wanted: boolean) =>
-    keep({ ...draft, on, skipped: withOnly(draft.skipped, subject, wanted) });
 
   return {
     open,
@@ -81,26 +86,25 @@ export function useDecisions(view: View) {
     comment,
     approved,
     comments: draft.comments,
-    pending: distance(draft.skipped, view.skipped) + Object.keys(draft.comments).length,
+    pending: size(draft.rejected) + size(draft.restored) + Object.keys(draft.comments).length,
     isApproved: (subject: Subject) => has(approved, subject),
-    isRejected: (subject: Subject) => has(draft.skipped, subject),
+    isRejected,
     approve(subject: Subject) {
       if (!open || !commit) return;
-      if (has(draft.skipped, subject)) setRejected(subject, false);
-      setApproved(subject, !has(approved, subject));
+      if (isRejected(subject)) setRejected(subject, false);
+      setApproved(withOnly(approved, subject, !has(approved, subject)));
     },
     reject(subject: Subject) {
       if (!open) return;
-      if (has(approved, subject)) setApproved(subject, false);
-      setRejected(subject, !has(draft.skipped, subject));
+      if (has(approved, subject)) setApproved(withOnly(approved, subject, false));
+      setRejected(subject, !isRejected(subject));
     },
     sendBack(group: string, text: string) {
       const { [group]: _, ...others } = draft.comments;
-      keep({ ...draft, on, comments: text.trim() ? { ...others, [group]: text } : others });
+      return setDraft({ ...draft, comments: text.trim() ? { ...others, [group]: text } : others });
     },
-    discard: () => keep(undefined),
-    gate: (only: string[] = []) =>
-      work("decide", { skipped: draft.skipped, comments: draft.comments, commit, only }),
+    discard: () => setDraft(NO_DRAFT),
+    gate: (only: string[] = []) => work("decide", { commit, only }),
     resume: () => work("resume"),
   };
 }

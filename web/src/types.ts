@@ -3,6 +3,8 @@
 export type Usage = { requests: number; input_tokens: number; output_tokens: number; cost: number };
 export type Chosen = { groups: string[]; files: string[] };
 
+export type Draft = { rejected: Chosen; restored: Chosen; comments: Record<string, string> };
+
 export type Group = {
   id: string;
   name: string;
@@ -38,7 +40,7 @@ export type Tested = {
 export type Verdict = {
   commit: string;
   with_held: string;
-  tests: { passed: number; failed: number; skipped: number; per_test: boolean };
+  tested: string;
   findings: number;
   error: string;
   by_choice: boolean;
@@ -56,6 +58,7 @@ export type View = {
   projected: Usage | null;
   seconds: number;
   skipped: Chosen;
+  draft: Draft;
   approved: Chosen;
   applied: string;
   branches: string[];

@@ -1,4 +1,4 @@
-import type { Measurement, Usage, Verdict } from "./types";
+import type { Measurement, Usage } from "./types";
 
 export const count = (number: number, noun: string) =>
   `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
@@ -20,26 +20,12 @@ export function speedUp({ ratio, low, high }: Measurement) {
   return `${at}× (${from} – ${to})`;
 }
 
-export function proof({ tests }: Verdict) {
-  if (!tests.per_test) return `The test command ${tests.failed ? "failed" : "passed"}`;
-  if (!tests.passed && !tests.failed) return "No test was run";
-  return `${count(tests.passed, "test")} passed${tests.failed ? `, ${tests.failed} failed` : ""}`;
-}
-
 const STATUSES: Record<string, string> = {
   held: "held back",
   skipped: "rejected",
   idle: "no change",
 };
 export const statusName = (status: string) => STATUSES[status] ?? status;
-
-const PURPOSES: Record<string, string> = {
-  gate: "Gate",
-  base: "Checking the base",
-  blame: "Finding the culprit",
-  together: "Trying rejected attempts together",
-};
-export const purposeName = (purpose = "") => PURPOSES[purpose] ?? purpose;
 
 /** Characters that hide or reorder code are spelt out. */
 export const visible = (text: string) =>

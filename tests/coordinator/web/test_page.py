@@ -12,6 +12,9 @@ from subagents.job import Measured
 from tests.coordinator.web.conftest import PORT, REWRITE
 
 MARKUP = "<img src=x onerror=document.title='taken'>"
+KEEP_SOCKET = """WebSocket = class extends WebSocket {
+    constructor(url) { super(url); window.socket = this; }
+}"""
 
 
 def status(page):
@@ -36,17 +39,26 @@ def group(page, name):
 def test_a_live_run_outlasts_the_server_and_no_event_is_lost_or_doubled(shop, serve, page, model):
     model.hold, received = "b/", []
     page.on("websocket", lambda socket: socket.on("framereceived", lambda f: received.append(f)))
+    page.add_init_script(KEEP_SOCKET)
     server = serve(shop)
     start(page, server.address, PORT)
     expect(group(page, "a")).to_have_attribute("data-status", "done")
     expect(group(page, "b")).to_have_attribute("data-status", "running")
     expect(status(page)).to_have_text("RUNNING")
 
+    with page.expect_websocket() as again:
+        page.evaluate("socket.close()")
+    again.value.wait_for_event("framereceived")
+    seen = [e["seq"] for frame in received for e in json.loads(frame)["entries"]]
+    assert seen == list(range(1, len(seen) + 1))
+
     server.kill()
     expect(page.get_by_text("The connection is lost")).to_be_visible()
     model.release.set()
-    assert serve(shop).address == server.address
+    received.clear()
+    restarted = serve(shop)
     expect(status(page)).to_have_text("SUCCESS")
+    assert page.url.startswith(f"{restarted.address}#/run/")
 
     journal = Project(shop.root).journal
     stored = [seq for seq, _, _ in journal.read(journal.open().id)]
@@ -88,7 +100,10 @@ def test_a_rejected_group_is_gated_out_and_the_rest_applied_and_undone(shop, ser
     expect(page.locator(".diff")).to_have_count(1)
     for key in "jjo":
         page.keyboard.press(key)
-    page.locator("article", has_text="b/m.py").get_by_label("Reject group").click()
+    with page.expect_response(re.compile("/draft")):
+        page.locator("article", has_text="b/m.py").get_by_label("Reject group").click()
+    page.reload()
+    expect(page.get_by_text("1 decision")).to_be_visible()
     expect(button(page, "Apply…")).to_be_disabled()
     page.keyboard.press("g")
     expect(status(page)).to_have_text("REVIEW")
@@ -107,6 +122,11 @@ def test_a_rejected_group_is_gated_out_and_the_rest_applied_and_undone(shop, ser
     button(page, "Approve and apply").click()
     expect(page.get_by_text("Committed 1 file on lengths")).to_be_visible()
     assert shop.sh("git diff --name-only main lengths") == "a/m.py"
+
+    page.locator("article", has_text="b/m.py").get_by_label("Reject group").click()
+    page.keyboard.press("g")
+    expect(status(page)).to_have_text("SUCCESS")
+    expect(page.get_by_text("1 decision")).to_be_hidden()
 
 
 def test_an_approval_of_a_tree_that_has_since_changed_is_refused(shop, serve, page):
@@ -156,6 +176,8 @@ def test_a_group_is_sent_back_and_markup_from_anywhere_stays_text(shop, serve, p
     button(page, "Send back").click()
     page.get_by_label("Comment").fill("Take any iterable.")
     button(page, "Save comment").click()
+    expect(page.get_by_label("Comment")).to_be_hidden()
+    page.reload()
     button(page, "Gate again").click()
     expect(page.locator("article", has_text="a/m.py")).to_contain_text("return len(list(xs))")
     expect(page.locator("article", has_text="b/m.py")).to_contain_text("return len(xs)")
@@ -184,6 +206,7 @@ def test_a_written_plan_runs_only_as_it_was_checked(shop, serve, page, model):
 
     page.get_by_label("Plan", exact=True).fill("steps:\n  - type: renmae\n")
     expect(button(page, "Approve and run")).to_be_disabled()
+    page.reload()
     button(page, "Check").click()
     expect(page.get_by_role("alert")).to_contain_text(re.compile("^plan.yaml:2: .*'rename'"))
     assert Project(shop.root).journal.runs() == []

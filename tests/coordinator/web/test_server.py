@@ -43,19 +43,30 @@ def test_a_bad_request_is_told_why_and_changes_nothing(shop, serve):
     assert "not understood" in refusal(f"/runs/{run}/apply", {})
     assert "must name the tree" in refusal(f"/runs/{run}/apply", {"commit": ""})
     assert "no longer" in refusal(f"/runs/{run}/approve", {"commit": "0" * 40})
-    assert "no longer" in refusal(f"/runs/{run}/decide", {"skipped": {}, "commit": "0" * 40})
-    assert "'port:a'" in refusal(f"/runs/{run}/decide", {"skipped": {"groups": ["port:aa"]}})
+    assert "no longer" in refusal(f"/runs/{run}/decide", {"commit": "0" * 40})
+    assert "'port:a'" in refusal(f"/runs/{run}/decide", {"commit": "", "only": ["port:aa"]})
     assert "not under way" in refusal(f"/runs/{run}/stop", "")
     assert "not understood" in refusal("/errands", {"command": "clean"})
     assert shop("apply").returncode == 0
 
 
-def test_a_port_that_is_taken_is_refused_if_named_and_else_left_with_its_token(shop, serve):
+def test_a_restarted_server_has_a_new_port_and_takes_no_earlier_token(shop, serve):
     first = serve(shop)
     first.kill()
-    old = urlsplit(first.address)
-    with socket.create_server(("127.0.0.1", old.port)):
-        named = shop("ui", "--no-open", "--port", str(old.port))
-        new = urlsplit(serve(shop).address)
-    assert (named.returncode, f"Port {old.port}" in named.stderr) == (2, True)
-    assert (new.port != old.port, new.query != old.query) == (True, True)
+    old, new = urlsplit(first.address), urlsplit(serve(shop).address)
+
+    def get(port, path):
+        return httpx2.get(f"http://127.0.0.1:{port}{path}", trust_env=False)
+
+    assert new.port != old.port
+    assert [get(port, f"/?{old.query}").status_code for port in (old.port, new.port)] == [403, 403]
+    notice, key = get(old.port, "/moved"), get(new.port, f"/api/home?{new.query}").json()["key"]
+    assert notice.json()["port"] == new.port
+    assert new.query.removeprefix("token=") not in notice.text and key not in notice.text
+
+
+def test_a_port_that_is_taken_is_refused(shop):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        done = shop("ui", "--no-open", "--port", str(port))
+    assert (done.returncode, f"Port {port}" in done.stderr) == (2, True)

@@ -1,5 +1,5 @@
 import { Fragment, memo, useState } from "react";
-import { usePreference, useKeys } from "../shell/keys";
+import { useKept, useKeys } from "../shell/keys";
 import { Icon, Segments } from "../shell/parts";
 import type { Finding, Hunk } from "../types";
 import { count, visible } from "../words";
@@ -10,7 +10,7 @@ const LINES_AT_FIRST = 200;
 const KINDS: Record<string, string> = { "+": "added", "-": "removed", "\\": "remark" };
 
 export function useLayout() {
-  const [layout, setLayout] = usePreference("layout", "unified");
+  const [layout, setLayout] = useKept("layout", "unified");
   useKeys({ s: () => setLayout(layout === "split" ? "unified" : "split") });
   const options = { unified: "Unified", split: "Split" };
   const control = <Segments label="Layout" options={options} value={layout} set={setLayout} />;

@@ -5,7 +5,7 @@ import { Decide, SendBack } from "../shell/Decide";
 import { Badge, Dot, Problem } from "../shell/parts";
 import { link } from "../shell/route";
 import type { Entry, Group, Step, Usage } from "../types";
-import { count, duration, purposeName, speedUp, spent, statusName, visible } from "../words";
+import { count, duration, speedUp, spent, statusName, visible } from "../words";
 
 const GROUPS_LISTED = 200;
 const ACTIVITY_SHOWN = 100;
@@ -154,10 +154,8 @@ function Bulk({ seq }: { seq: number }) {
 
 function sentence(entry: Entry) {
   const { type, group, done = 0, failed } = entry;
-  if (type === "Tested") {
-    const purpose = purposeName(entry.purpose);
-    return entry.finished && `${purpose}: ${count(done, "test")}, ${failed} failed`;
-  }
+  if (type === "Tested")
+    return entry.finished && `${entry.purpose}: ${count(done, "test")}, ${failed} failed`;
   const [only, ...others] = entry.groups ?? [];
   return {
     Started: "Work began",
@@ -175,19 +173,12 @@ function sentence(entry: Entry) {
 
 export function GateDetail() {
   const { view, entries } = useReview();
-  const tests = view.verdict?.tests;
   const told = entries.filter(sentence).slice(-ACTIVITY_SHOWN).reverse();
   return (
     <>
       <h2>Gate</h2>
       <p className="soft">Only a tree that has passed the whole suite is delivered.</p>
       <dl className="facts">
-        {tests?.per_test && (
-          <Fact
-            name="Tests"
-            value={`${tests.passed} passed, ${tests.failed} failed, ${tests.skipped} skipped`}
-          />
-        )}
         {view.verdict && <Fact name="Tree" value={view.verdict.commit.slice(0, 10)} />}
         {view.usage.requests > 0 && <Fact name="Model" value={usageWords(view.usage)} />}
       </dl>

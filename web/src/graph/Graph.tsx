@@ -4,7 +4,7 @@ import { clamp, useKeys } from "../shell/keys";
 import { Dot } from "../shell/parts";
 import { go, link } from "../shell/route";
 import type { Group, Step, View } from "../types";
-import { count, proof, purposeName, statusName } from "../words";
+import { count, statusName } from "../words";
 import { Dag } from "./Dag";
 import { GateDetail, GroupDetail } from "./Detail";
 
@@ -111,7 +111,7 @@ function StepBox({ step, selected, after }: { step: Step; selected: string; afte
 function GateBox({ view, current }: { view: View; current: boolean }) {
   const [test] = view.testing;
   const status = view.verdict ? view.status : test ? "running" : "waiting";
-  const idle = view.verdict ? proof(view.verdict) : "The whole suite, on the merged tree";
+  const idle = view.verdict ? view.verdict.tested : "The whole suite, on the merged tree";
   return (
     <div className="card node" aria-current={current} data-status={status}>
       <a href={link("run", view.run, "graph")}>
@@ -119,9 +119,7 @@ function GateBox({ view, current }: { view: View; current: boolean }) {
           <Dot status={status} />
           <b>Gate</b>
         </span>
-        <p className="soft clip">
-          {test && test.purpose !== "gate" ? purposeName(test.purpose) : idle}
-        </p>
+        <p className="soft clip">{test && test.purpose !== "Gate" ? test.purpose : idle}</p>
         {test && <progress max={test.total || 1} value={test.total ? test.done : undefined} />}
       </a>
     </div>

@@ -1,11 +1,14 @@
 import { useEffect, useLayoutEffect, useState } from "react";
 import { useFetched } from "../api";
+import { remember } from "../moved";
 import { Start } from "../start/Start";
-import { useKeys, usePreference } from "./keys";
+import { useKeys, useKept } from "./keys";
 import { Dialog, Icon, Problem } from "./parts";
 import { go, link, useRoute } from "./route";
 import { RunPage } from "./RunPage";
 import { Runs } from "./Runs";
+
+type Home = { project: string; latest: string[]; key: string; port: number };
 
 const KEYS = [
   ["1 – 5", "Changes, files, graph, timeline, measurements"],
@@ -23,9 +26,10 @@ const KEYS = [
 
 export function App() {
   const [page = "", run, tab, subject] = useRoute();
-  const home = useFetched<{ project: string; latest: string[] }>("/home");
+  const home = useFetched<Home>("/home");
+  useEffect(() => remember(home.value), [home.value]);
   const dark = matchMedia("(prefers-color-scheme: dark)").matches;
-  const [theme, setTheme] = usePreference("theme", dark ? "dark" : "light");
+  const [theme, setTheme] = useKept("theme", dark ? "dark" : "light");
   const [help, setHelp] = useState(false);
   const flip = () => setTheme(theme === "dark" ? "light" : "dark");
   useLayoutEffect(() => void (document.documentElement.dataset.theme = theme), [theme]);

@@ -1,7 +1,7 @@
 import { type SubmitEvent, useState } from "react";
 import { post, useFetched } from "../api";
 import { useReview } from "../review";
-import { count, proof } from "../words";
+import { count } from "../words";
 import { Dialog, Problem, Segments } from "./parts";
 
 const TARGETS = { tree: "Working tree", branch: "New branch", owners: "A branch for each owner" };
@@ -41,7 +41,7 @@ export function ApplyDialog({ close }: { close: () => void }) {
     <Dialog title="Apply the change" close={close}>
       <form onSubmit={apply}>
         <p>
-          {proof(verdict)} on tree <code>{verdict.commit.slice(0, 10)}</code>. Your approval holds
+          {verdict.tested}, on tree <code>{verdict.commit.slice(0, 10)}</code>. Your approval holds
           for that tree only.
         </p>
         <Segments label="Where" options={TARGETS} value={to} set={setTo} />

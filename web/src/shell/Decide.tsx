@@ -49,10 +49,7 @@ export function SendBack({ group }: { group: string }) {
 export function CommentDialog() {
   const { commenting: group, comment, comments, sendBack } = useReview();
   const [text, setText] = useState(Object.hasOwn(comments, group) ? comments[group] : "");
-  const save = () => {
-    sendBack(group, text);
-    comment("");
-  };
+  const save = async () => (await sendBack(group, text)) && comment("");
   return (
     <Dialog title={`Send ${group} back`} close={() => comment("")}>
       <textarea

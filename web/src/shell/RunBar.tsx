@@ -1,7 +1,7 @@
 import { type ReactNode, useState } from "react";
 import { useReview } from "../review";
 import type { View } from "../types";
-import { count, duration, proof, purposeName, spent } from "../words";
+import { count, duration, spent } from "../words";
 import { ApplyDialog, DescriptionDialog } from "./Apply";
 import { useKeys } from "./keys";
 import { Badge, Icon } from "./parts";
@@ -11,11 +11,11 @@ function facts(view: View) {
   const ended = groups.filter(({ status }) => status !== "waiting" && status !== "running");
   const current = [view.verdict?.commit, view.verdict?.with_held];
   const [test] = view.testing;
-  const tested = test?.total ? `: ${test.done} of ${count(test.total, "test")}` : "";
+  const progress = test?.total ? `: ${test.done} of ${count(test.total, "test")}` : "";
   return [
-    test && purposeName(test.purpose) + tested,
+    test && test.purpose + progress,
     !view.verdict && groups.length && `${ended.length} of ${count(groups.length, "group")}`,
-    view.verdict && !view.verdict.error && proof(view.verdict),
+    view.verdict && !view.verdict.error && view.verdict.tested,
     view.verdict?.findings && count(view.verdict.findings, "finding"),
     view.usage.requests && spent(view.usage),
     view.projected?.requests && `projected ${spent(view.projected)}`,

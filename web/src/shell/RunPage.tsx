@@ -23,7 +23,7 @@ export function RunPage(props: Props) {
 }
 
 function Loaded({ run, tab, subject = "", feed, view }: Props & { feed: Feed; view: View }) {
-  const decisions = useDecisions(view);
+  const decisions = useDecisions(view, feed.entries.at(-1)?.seq ?? 0);
   const changed = view.verdict && view.verdict.with_held !== view.base;
   const [usual] = useState(changed || view.verdict?.findings ? "changes" : "graph");
   const shown = tab ?? usual;

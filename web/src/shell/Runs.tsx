@@ -1,5 +1,6 @@
 import { useEffect, useState } from "react";
 import { useFetched } from "../api";
+import { followServer } from "../moved";
 import type { Overview } from "../types";
 import { count } from "../words";
 import { clamp, useKeys } from "./keys";
@@ -12,9 +13,10 @@ export function Runs() {
   const [round, setRound] = useState(0);
   const { value: runs, error } = useFetched<Overview[]>("/runs", round);
   useEffect(() => {
+    if (error) followServer();
     const timer = setTimeout(() => setRound((last) => last + 1), 3000);
     return () => clearTimeout(timer);
-  }, [runs, error]);
+  }, [round]);
   const move = (by: number) => {
     const rows = [...document.querySelectorAll<HTMLElement>(".runs a")];
     rows[clamp(rows.indexOf(document.activeElement as HTMLElement) + by, rows.length)]?.focus();

@@ -19,14 +19,14 @@ export function useKeys(actions: Record<string, (() => unknown) | false | undefi
   }, []);
 }
 
-/** A preference that this browser keeps. */
-export function usePreference(name: string, usual: string) {
-  const [value, setValue] = useState(() => localStorage.getItem(name) ?? usual);
-  const choose = (chosen: string) => {
-    localStorage.setItem(name, chosen);
-    setValue(chosen);
+/** Text that outlasts a reload: in this browser, or with `sessionStorage` in this tab. */
+export function useKept(name: string, usual: string, storage = localStorage) {
+  const [value, setValue] = useState(() => storage.getItem(name) ?? usual);
+  const keep = (text: string) => {
+    setValue(text);
+    storage.setItem(name, text);
   };
-  return [value, choose] as const;
+  return [value, keep] as const;
 }
 
 export const clamp = (value: number, length: number) => Math.max(0, Math.min(length - 1, value));

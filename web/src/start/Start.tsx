@@ -1,4 +1,5 @@
 import { useState } from "react";
+import { useKept } from "../shell/keys";
 import { Problem, Segments } from "../shell/parts";
 import { useErrand } from "./errand";
 import { type Checked, PlanEditor } from "./PlanEditor";
@@ -46,12 +47,13 @@ const NAMES = Object.fromEntries(Object.entries(MODES).map(([key, mode]) => [key
 export function Start() {
   const errand = useErrand();
   const [command, setCommand] = useState("plan");
-  const [form, setForm] = useState({ text: "", paths: "", benchmark: "" });
-  const [plan, setPlan] = useState("");
+  const [text, setText] = useKept("instruction", "", sessionStorage);
+  const [form, setForm] = useState({ paths: "", benchmark: "" });
+  const [plan, setPlan] = useKept("plan", "", sessionStorage);
   const [checked, setChecked] = useState<Checked>();
   const [said, setSaid] = useState<Result>();
   const mode = MODES[command];
-  const ready = !errand.doing && (!mode.prompt || command === "explain" || !!form.text.trim());
+  const ready = !errand.doing && (!mode.prompt || command === "explain" || !!text.trim());
   const field = (name: keyof typeof form) => ({
     value: form[name],
     onChange: (event: { target: { value: string } }) =>
@@ -59,7 +61,7 @@ export function Start() {
   });
 
   async function check(text: string) {
-    const preview = await errand.order<Checked["preview"]>({ command: "check", text });
+    const preview = await errand.start<Checked["preview"]>({ command: "check", text });
     setChecked(preview && { text, preview });
   }
 
@@ -69,9 +71,9 @@ export function Start() {
     const paths = (command === "scaffold" ? [form.paths] : form.paths.split(",")).map((p) =>
       p.trim(),
     );
-    const result = await errand.order<Result>({
+    const result = await errand.start<Result>({
       command,
-      text: mode.prompt ? form.text : "",
+      text: mode.prompt ? text : "",
       paths: mode.paths ? paths.filter(Boolean) : [],
       benchmark: command === "optimize" ? form.benchmark : "",
     });
@@ -100,7 +102,8 @@ export function Start() {
             rows={3}
             aria-label="Instruction"
             placeholder={mode.prompt}
-            {...field("text")}
+            value={text}
+            onChange={(event) => setText(event.target.value)}
           />
         )}
         {mode.paths && (
@@ -145,7 +148,7 @@ export function Start() {
           preview={checked?.text === plan ? checked.preview : undefined}
           busy={!!errand.doing}
           check={() => check(plan)}
-          run={() => errand.order({ command: "run", text: plan })}
+          run={() => errand.start({ command: "run", text: plan })}
         />
       )}
     </main>

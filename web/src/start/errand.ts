@@ -3,7 +3,7 @@ import { follow, post } from "../api";
 import { go } from "../shell/route";
 import type { News } from "../types";
 
-export type Order = { command: string; text?: string; paths?: string[]; benchmark?: string };
+type Form = { command: string; text?: string; paths?: string[]; benchmark?: string };
 
 /** One command at a time. As soon as it has begun a run, the page goes there. */
 export function useErrand() {
@@ -12,7 +12,7 @@ export function useErrand() {
   const shown = useRef(true);
   useEffect(() => () => void (shown.current = false), []);
 
-  async function order<T>(what: Order): Promise<T | undefined> {
+  async function start<T>(what: Form): Promise<T | undefined> {
     setDoing(what.command);
     setState({});
     try {
@@ -37,5 +37,5 @@ export function useErrand() {
   }
 
   const cancel = () => post(`/errands/${state.id}/cancel`).catch(() => {});
-  return { ...state, doing, order, cancel };
+  return { ...state, doing, start, cancel };
 }

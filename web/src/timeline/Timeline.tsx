@@ -6,7 +6,7 @@ import { count, duration } from "../words";
 import { type Bar, barsOf, criticalPath, lanesOf } from "./bars";
 
 /** Round numbers from zero, about `most` of them. */
-export function ticks(limit: number, most = 8) {
+function ticks(limit: number, most = 8) {
   const unit = 10 ** Math.floor(Math.log10(limit / most));
   const step = unit * [1, 2, 5, 10].find((factor) => limit / (unit * factor) <= most)!;
   return Array.from({ length: Math.ceil((0.95 * limit) / step) }, (_, n) => n * step);

@@ -1,5 +1,4 @@
 import type { Entry, Step } from "../types";
-import { purposeName } from "../words";
 
 export type Bar = {
   /** The group, or nothing for the gate's own work. */
@@ -27,7 +26,7 @@ export function barsOf(entries: Entry[], now?: number): Bar[] {
     open.delete(key);
   };
   for (const entry of entries) {
-    if (/^(Created|Skipped|Approved|SentBack|Applied|Undone)$/.test(entry.type)) continue;
+    if (/^(Created|Skipped|Approved|Drafted|SentBack|Applied|Undone)$/.test(entry.type)) continue;
     const passed = entry.type === "Started" ? 0 : entry.time - last;
     // Between runs of the tests, the merger assembles the next tree and replays steps on it.
     const merging = !open.size && passed > SHORTEST_MERGE && /Tested|Judged/.test(entry.type);
@@ -41,7 +40,7 @@ export function barsOf(entries: Entry[], now?: number): Bar[] {
     if (entry.type === "Worked") [entry.step!, ...entry.groups!].forEach((key) => end(key));
     if (entry.type !== "Tested") continue;
     if (entry.finished) end(entry.number!, entry.failed! > 0);
-    else if (!open.has(entry.number!)) begin(entry.number!, "", purposeName(entry.purpose));
+    else if (!open.has(entry.number!)) begin(entry.number!, "", entry.purpose!);
   }
   for (const bar of open.values()) bar.end = clock + Math.max(0, (now ?? last) - last);
   return bars;
