@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from textwrap import shorten
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
@@ -13,15 +14,19 @@ from coordinator.parts import candidate
 from coordinator.project import Project
 from coordinator.review.decisions import STALE
 from coordinator.verdict import Verdict
+from coordinator.words import say
 from shippies.delivery import working_tree
 from shippies.delivery.branch import Commit, Head
 from shippies.errors import Refused
 from shippies.plan.describe import describe
+from shippies.plan.types import Step
 from shippies.plural import count
 from shippies.tree import Edits
 
 if TYPE_CHECKING:
     from shippies.gate.judge import Gate
+
+LONGEST_SUBJECT = 100
 
 
 class Delivery(Struct, frozen=True):
@@ -76,7 +81,8 @@ def message(delivery: Delivery) -> str:
         f"{name} (stacked on {delivery.stacked[name]})" if name in delivery.stacked else name
         for name in delivery.branches
     )
-    return f"Committed {files} on {', '.join(branches)}."
+    described = f"For a pull request: shippies-coord show {delivery.run} --markdown"
+    return f"Committed {files} on {', '.join(branches)}. {described}"
 
 
 def undo(project: Project, run: Run) -> Delivery:
@@ -127,13 +133,19 @@ async def apply_to_branch(project: Project, run: Run, approval: Approval, name: 
 def step_commits(project: Project, run: Run) -> list[Commit]:
     commits, parent, plan = [], run.state.base, run.state.plan
     for step, verdict in zip(plan.steps, _verdict(run).steps, strict=True):
-        subject = f"{plan.name}: {step.id}" if plan.name else step.id
         edits = project.store.edits(parent, verdict.commit)
         parts = (part for part in _verdict(run).parts if part.step == step.id)
         moves = {old: new for part in parts for old, new in part.moves.items()}
-        commits.append(Commit(f"{subject}\n\n{describe(step)}\n", edits, moves))
+        commits.append(Commit(_commit_message(plan.name, step), edits, moves))
         parent = verdict.commit
     return commits
+
+
+def _commit_message(name: str, step: Step) -> str:
+    whole = f"{name}: {describe(step)}" if name else describe(step)
+    subject = shorten(whole, LONGEST_SUBJECT, placeholder=" …")
+    body = "" if subject == whole else f"{describe(step)}\n\n"
+    return f"{subject}\n\n{body}Step: {step.id}\n"
 
 
 class HeadGate:
@@ -152,7 +164,11 @@ class HeadGate:
     async def admit(self, commits: Sequence[Commit]) -> list[Commit]:
         """The run's commits as changes to HEAD, gated unless they make the tree that passed."""
         moved = self.head.transplant(commits)
-        if self.head.difference and (objection := await self.objection(moved)):
+        if not (left_out := sorted(self.head.difference)):
+            return moved
+        more = f" and {len(left_out) - 1} more" * (len(left_out) > 1)
+        say(f"Running the tests again, without your uncommitted {left_out[0]}{more}…")
+        if objection := await self.objection(moved):
             raise Refused(
                 f"Without your uncommitted work the change fails the gate: {objection}\n"
                 "Commit that work first, or apply to the working tree."

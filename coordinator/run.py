@@ -39,13 +39,16 @@ def require_means(project: Project, plan: Plan, options: Options) -> None:
     """Refuse at once a plan that needs a model, owners or a sandbox where there is none."""
     config = configured(project, options)
     tasks = [step for step in plan.steps if isinstance(step, Task)]
-    asking = (
-        not task.agent or (isinstance(task, Optimize) and not task.benchmark) for task in tasks
-    )
-    if any(asking) and not options.temporal:
+    asking = [f"The step {task.id} has no agent, so it" for task in tasks if not task.agent]
+    asking += [
+        f"The step {task.id} has no benchmark, so it"
+        for task in tasks
+        if isinstance(task, Optimize) and not task.benchmark
+    ]
+    if asking and not options.temporal:
         from subagents.model import require_model
 
-        require_model(config)
+        require_model(config, asking[0])
     if any(task.split == "owner" for task in tasks):
         from shippies.owners import owner_finder
 

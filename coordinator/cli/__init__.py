@@ -3,6 +3,7 @@
 import gc
 import io
 import os
+import re
 import signal
 import sys
 from pathlib import Path
@@ -55,7 +56,8 @@ for command in (
     check.schema,
     demo.demo,
 ):
-    app.command()(command)
+    # Left to itself, typer cuts the first sentence short in lists of commands.
+    app.command(short_help=re.split(r"(?<=\.)\s", command.__doc__ or "")[0])(command)
 app.add_typer(symbol.app, name="symbol")
 
 

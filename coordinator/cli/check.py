@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from typing import TYPE_CHECKING
 
 import typer
@@ -9,6 +10,7 @@ import typer
 from coordinator.cli import context
 from coordinator.cli.context import Json
 from coordinator.cli.running import PlanFile, read_plan
+from coordinator.words import say
 
 if TYPE_CHECKING:
     from coordinator.planning.preview import Preview
@@ -28,7 +30,10 @@ def check(plan: PlanFile, json: Json = False) -> None:
     from coordinator.planning.preview import preview
 
     project = context.project()
-    result = anyio.run(preview, project, read_plan(project, plan))
+    loaded = read_plan(project, plan)
+    if sys.stderr.isatty():
+        say("Previewing…")
+    result = anyio.run(preview, project, loaded)
     context.show(result, json, _render)
     raise typer.Exit(any(step.status != "done" for step in result.steps))
 

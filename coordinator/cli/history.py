@@ -42,7 +42,7 @@ def show(
     ] = False,
     json: Json = False,
 ) -> None:
-    """Show a run: each step, why anything was held back, and every finding.
+    """Show a run: its steps, what was held back, and every finding.
 
     Example: shippies-coord show --json
     """
@@ -75,7 +75,7 @@ def diff(
     ] = None,
     json: Json = False,
 ) -> None:
-    """Print the delivered change as a patch, then any held-back work as comments.
+    """Print the delivered change as a patch. Held-back work follows, as comments.
 
     Example: shippies-coord diff --held
     """
@@ -120,7 +120,7 @@ def clean(
     everything: Annotated[bool, typer.Option("--all", help="Drop every run.")] = False,
     json: Json = False,
 ) -> None:
-    """Free disk space: drop the workspaces, and the runs that hold no work still to be applied.
+    """Free disk space. It drops the workspaces, and the runs with no work still to be applied.
 
     The latest run is kept, and so are the five latest applies, which can still be undone.
 

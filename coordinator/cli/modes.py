@@ -40,7 +40,7 @@ def fix(*, editor: EditorOptions, given: RunOptions) -> None:
 
 @gathering
 def feature(text: Wish, *, editor: EditorOptions, given: RunOptions) -> None:
-    """Add a feature, test first: tests that fail, and then the code that makes them pass.
+    """Add a feature, test first. Tests that fail come before the code that makes them pass.
 
     Example: shippies-coord feature "Add rebate(), a tenth of the fee."
     """
@@ -53,7 +53,7 @@ def feature(text: Wish, *, editor: EditorOptions, given: RunOptions) -> None:
 
 @gathering
 def scaffold(spec: Spec, folder: Folder, *, editor: EditorOptions, given: RunOptions) -> None:
-    """Start a Python project from a spec, tests first, in a new repository. A SUCCESS is applied.
+    """Start a Python project from a spec. Tests come first, and a SUCCESS is applied.
 
     Example: shippies-coord scaffold "A FastAPI service with JWT auth" auth-service
     """

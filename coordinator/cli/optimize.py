@@ -25,7 +25,7 @@ Benchmark = Annotated[
 def optimize(
     paths: Paths = None, benchmark: Benchmark = None, *, editor: EditorOptions, given: RunOptions
 ) -> None:
-    """Make the code faster, module by module, and keep only what measurement proves.
+    """Make the code faster, module by module. Only what measurement proves is kept.
 
     Example: shippies-coord optimize src --benchmark "python bench.py"
     """

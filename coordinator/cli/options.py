@@ -20,14 +20,19 @@ if TYPE_CHECKING:
     from coordinator.project import Project
     from shippies.plan.types import Plan, Step
 
-Jobs = Annotated[int | None, typer.Option(min=1, help="Groups worked at once. Default: 16.")]
+Jobs = Annotated[
+    int | None, typer.Option(min=1, metavar="N", help="Groups worked at once. Default: 16.")
+]
 Report = Annotated[Path | None, typer.Option(metavar="FILE", help="Write the report here.")]
 Apply = Annotated[bool, typer.Option("--apply", help="Apply a SUCCESS at once.")]
 Fresh = Annotated[bool, typer.Option("--fresh", help="Reuse no change from an earlier run.")]
 Sample = Annotated[
-    int | None, typer.Option(min=1, help="Work this many groups of each task; project the cost.")
+    int | None,
+    typer.Option(min=1, metavar="N", help="Work this many groups of each task; project the cost."),
 ]
-MaxTokens = Annotated[int | None, typer.Option(min=0, help="Stop at this many tokens.")]
+MaxTokens = Annotated[
+    int | None, typer.Option(min=0, metavar="N", help="Stop at this many tokens.")
+]
 MaxCost = Annotated[float | None, typer.Option(min=0, metavar="DOLLARS", help="Stop at this cost.")]
 Temporal = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Use the workers of this Temporal server.")
@@ -41,10 +46,14 @@ PushAll = Annotated[
 TestCommand = Annotated[
     str | None, typer.Option(metavar="COMMAND", help="Runs the suite. Default: pytest.")
 ]
+KnownFailure = Annotated[
+    list[str] | None,
+    typer.Option(metavar="ID", help="A test, class or file that may go on failing. Repeatable."),
+]
 Agent = Annotated[
     str | None, typer.Option(metavar="COMMAND", help="Edits in place of the built-in editor.")
 ]
-Attempts = Annotated[int, typer.Option(min=1, help="Attempts for each group.")]
+Attempts = Annotated[int, typer.Option(min=1, metavar="N", help="Attempts for each group.")]
 
 
 @dataclass(frozen=True)
@@ -106,6 +115,7 @@ class EditorOptions:
     """Of the modes, which have no plan.yaml in which to say these."""
 
     tests: TestCommand = None
+    known_failure: KnownFailure = None
     agent: Agent = None
     attempts: Attempts = 3
 
@@ -115,7 +125,8 @@ class EditorOptions:
         from shippies.plan.types import Plan, Tests
 
         steps = (replace(task, agent=self.agent or "", attempts=self.attempts) for task in tasks)
-        tests = Tests(command=(self.tests,) if self.tests else ())
+        command = (self.tests,) if self.tests else ()
+        tests = Tests(command=command, known_failures=tuple(self.known_failure or ()))
         return Plan(name=name, tests=tests, steps=tuple(steps))
 
 

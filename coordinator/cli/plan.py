@@ -24,7 +24,7 @@ def plan(
     max_cost: MaxCost = None,
     json: Json = False,
 ) -> None:
-    """Have the model write a plan, and repair it until `check` accepts it. Nothing is run.
+    """Have the model write a plan that `check` accepts. Nothing is run.
 
     Example: shippies-coord plan "Rename calc_total to total_price" -o plan.yaml
     """

@@ -69,7 +69,7 @@ def resume(
     no_sandbox: NoSandbox = False,
     json: Json = False,
 ) -> None:
-    """Go on with a run that was killed, interrupted, sampled or out of budget.
+    """Go on with a run. It may have been killed, interrupted, sampled or out of budget.
 
     Example: shippies-coord resume --max-cost 5
     """

@@ -11,7 +11,9 @@ from shippies.errors import Refused, Rejected
 if TYPE_CHECKING:
     from lsp.lookup import Place
 
-app = typer.Typer(help="Look a symbol up.", no_args_is_help=True)
+app = typer.Typer(
+    help="Look a symbol up.\n\nExample: shippies-coord symbol find total", no_args_is_help=True
+)
 Name = Annotated[str, typer.Argument(help="A dotted name, path::Name, or a bare name.")]
 
 
@@ -35,7 +37,7 @@ def definition(name: Name, as_json: Json = False) -> None:
 
 @app.command()
 def references(name: Name, as_json: Json = False) -> None:
-    """List every use of NAME, and those that cannot be decided.
+    """List every use of NAME. Those that cannot be decided are listed too.
 
     Example: shippies-coord symbol references shop.pricing.calc_total --json
     """

@@ -15,7 +15,7 @@ def worker(
     jobs: Jobs = None,
     no_sandbox: NoSandbox = False,
 ) -> None:
-    """In a clone of the project, work for the runs that were started with the same two options.
+    """Work for runs on other machines. Start it in a clone, with the same two options as they.
 
     Example: shippies-coord worker --temporal temporal.internal:7233 --remote origin
     """

@@ -20,9 +20,9 @@ def how_to_configure() -> str:
     )
 
 
-def require_model(config: Config) -> None:
+def require_model(config: Config, asker: str = "This") -> None:
     if not config.models:
-        raise Refused(f"this needs a model, and none is configured. {how_to_configure()}")
+        raise Refused(f"{asker} needs a model, and none is configured. {how_to_configure()}")
     for tier, model in config.models.items():
         if problem := _problem(tier, model, config):
             raise Refused(f"the model {model.name} {problem}")

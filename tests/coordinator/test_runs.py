@@ -95,13 +95,27 @@ def test_a_branch_has_a_commit_a_step_and_none_of_the_users_own_work(checkout):
     repo.run([EDIT, rewrite], name="tidy")
     before = repo.sh("git status --porcelain")
 
-    assert repo("apply", "--branch", "tidy").returncode == 0
+    done = repo("apply", "--branch", "tidy")
 
-    assert repo.sh("git log --format=%s main..tidy") == "tidy: len\ntidy: top"
+    assert done.returncode == 0
+    assert "Running the tests again, without your uncommitted a/mine.py and 1 more" in done.stderr
+    assert repo.sh("git log --format=%s main..tidy").splitlines() == [
+        "tidy: Rewrite $X.__len__() to len($X)",
+        "tidy: Edit conf.txt",
+    ]
     assert repo.sh("git diff --name-only main tidy").split() == ["a/m.py", "b/m.py", "conf.txt"]
     assert repo.sh("git show tidy:conf.txt | tr '\\r' R") == "top = 2\n\n\n\n\nbottom = 1"
     assert repo.sh("git status --porcelain") == before
     assert "exists already" in repo("apply", "--branch", "tidy").stderr
+
+
+def test_the_step_that_needs_a_model_is_named(checkout):
+    repo = checkout(FILES)
+
+    done = repo("run", repo.plan([EDIT, {"id": "port", "type": "task", "prompt": "Port it."}]))
+
+    assert done.returncode == 2
+    assert done.stderr.startswith("The step port has no agent, so it needs a model")
 
 
 def test_a_branch_that_is_red_without_the_users_work_is_refused(checkout):

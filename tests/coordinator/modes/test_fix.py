@@ -40,6 +40,12 @@ def test_unrelated_failures_are_worked_apart_though_they_load_one_module(checkou
     assert "tests/test_berth.py::test_free" in cured and "tests/test_fee.py::test_fee" in cured
 
 
+def test_a_known_failure_is_left_and_is_no_finding(checkout, mode):
+    known = ("--known-failure", "tests/test_fee.py::test_tax")
+    report = mode(checkout(TWO_IN_ONE_FILE), "fix", "--agent", sed(MEND_FEE), *known)
+    assert (report["status"], report["tests"]["failed"]) == ("SUCCESS", 1)
+
+
 def test_an_agent_that_is_not_found_is_explained(checkout, mode, tmp_path):
     report = mode(checkout(FEE), "fix", "--agent", str(tmp_path / "agent.sh"), "--attempts", "1")
     assert "`read` under [agent]" in report["steps"][0]["reason"]
