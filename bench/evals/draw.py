@@ -17,8 +17,9 @@ from pathlib import Path
 import msgspec
 
 from bench.evals.confined import confined
+from bench.evals.inspection import is_test
 from bench.evals.releases import quick_tests, releases, source
-from bench.evals.repository import add_environment, is_test, lay_out
+from bench.evals.repository import add_environment, lay_out
 from bench.evals.scenario import SCENARIOS, Fault, Scenario
 from bench.evals.slips import faults
 

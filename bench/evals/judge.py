@@ -28,8 +28,8 @@ Reply with exactly two lines:
 Reasons: one or two sentences on what the work shows
 Score: a number from 0 (not met) to 1 (fully met)"""
 REQUEST = "Is the criterion met? Write the line `Reasons:`, and then the line `Score:`."
-SCORE = re.compile(r"(?i)\bscore[*`]*:[*`\s]*(\S*)")
-NUMBER = re.compile(r"(0(?:\.\d+)?|1(?:\.0+)?)[*`.]*")
+SCORE = re.compile(r"(?i)\bscore[*`]*:")
+NUMBER = re.compile(r"[*`\s]*(0(?:\.\d+)?|1(?:\.0+)?)[*`.\s]*(\([a-z ]+\)\W*)?")
 LONGEST_REPLY = 200
 
 
@@ -51,7 +51,7 @@ def parsed(reply: str) -> tuple[float | None, str]:
     """One score, after its reasons. A second, perhaps quoted from the work, spoils the reply."""
     reasons, *rest = SCORE.split(reply)
     reasons = re.sub(r"(?i)^\W*reasons?\W*", "", reasons).strip("*` \n")
-    if reasons and len(rest) == 2 and not rest[1].strip() and (found := NUMBER.fullmatch(rest[0])):
+    if reasons and len(rest) == 1 and (found := NUMBER.fullmatch(rest[0])):
         return float(found[1]), reasons
     return None, reply
 

@@ -12,9 +12,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bench.evals.confined import confined
+from bench.evals.inspection import is_test
 from bench.evals.proxy import REPLY_SECONDS
 from bench.evals.records import Status
-from bench.evals.repository import is_test, reference
+from bench.evals.repository import reference
 from bench.evals.trial import KEY, Trial
 from bench.projects import git
 from bench.timing import peer

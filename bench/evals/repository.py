@@ -1,6 +1,5 @@
 """A scenario's repository, and the two things that are kept from the tool: tests and reference."""
 
-import fnmatch
 import shutil
 import sysconfig
 import tempfile
@@ -9,6 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from bench.evals.definitions import grafted, only_test
+from bench.evals.inspection import is_test
 from bench.evals.releases import packages, quick_tests, releases, source
 from bench.evals.scenario import Scenario, Upstream
 from bench.projects import BASE, IDENTITY, IGNORED, call, git
@@ -89,10 +89,6 @@ def write(root: Path, files: Files) -> None:
         if text is not False:
             (root / path).parent.mkdir(parents=True, exist_ok=True)
             (root / path).write_text(text)
-
-
-def is_test(path: str) -> bool:
-    return any(fnmatch.fnmatch(Path(path).name, name) for name in ("test_*.py", "*_test.py"))
 
 
 def _probe_test(scenario: Scenario) -> str:

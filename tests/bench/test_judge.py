@@ -39,7 +39,7 @@ def test_full_marks_leave_a_failed_run_unsolved(judged, tmp_path):
 
 
 def test_only_a_criterion_with_no_score_is_asked_again(judged):
-    assert "| 0.25 | 1 of 2 |" in judged(["Reasons: Poor.\nScore: 0.25", "Hmm."])[1]
+    assert "| 0.25 | 1 of 2 |" in judged(["Reasons: Poor.\nScore: 0.25 (hardly met)", "Hmm."])[1]
 
     requests, said = judged(["**Reasons:** Fair.\n**Score:** 0.75"])
 
