@@ -54,7 +54,7 @@ MAX_VISITS = 200
 class Secrets:
     values: frozenset[str] = frozenset()
     files: tuple[str, ...] = ()
-    """The ignored files that hold any."""
+    """The files outside git that hold any."""
 
     @classmethod
     def of(cls, root: Path, names: Iterable[str] = ()) -> "Secrets":
@@ -160,6 +160,9 @@ def _settings_files(root: Path) -> list[str]:
     for name in Git(root).fields("ls-files", "-z", *options):
         files = _files_near(root / name) if name.endswith("/") else [root / name]
         found.update(str(file.relative_to(root)) for file in files)
+    # A `.env` that nobody has told git to ignore yet holds the same keys.
+    untracked = Git(root).fields("ls-files", "-z", "--others", "--exclude-standard")
+    found.update(filter(ENV_FILE.search, untracked))
     names = [name for name in found if SETTINGS_FILE.search(f"/{name.lower()}")]
     return sorted(names, key=lambda name: (".env" not in name, name.count("/"), name))[:MAX_FILES]
 

@@ -13,11 +13,11 @@ from shippies.errors import Rejected
 from shippies.guards.code import Function, functions
 from shippies.guards.diff import Diff
 from shippies.measure.proof import Benchmark, Growth
-from shippies.measure.survey import Call, Recording, probe_files, records
+from shippies.measure.survey import Call, Recording, probe_asked, records
 from shippies.measure.timing import Timer
+from shippies.suite.injection import with_probe
 
-PLAY = """PYTHONPATH="$SHIPPIES_PROBE${PYTHONPATH:+:$PYTHONPATH}" "$SHIPPIES_PYTHON" -B -c \
-'from _shippies_probe.player import main; main()' >/dev/null"""
+PLAY = with_probe('"$SHIPPIES_PYTHON" -B -c "from _shippies_probe.player import main; main()"')
 BUDGET, OLD_LIMIT, NEW_LIMIT = 8, 5, 30
 """Seconds: for all the old code's calls, for one of them, and for one of the new code's."""
 LEAST_TIMED, MOST_TIMED = 0.15, 1
@@ -141,7 +141,8 @@ class Replay:
     ) -> Benchmark:
         settings = {"play": play, "calls": calls, "roots": self.roots, "reshaped": self.reshaped}
         env = {"PYTHONHASHSEED": str(seed)}
-        return Benchmark(PLAY, env, probe_files(settings | more), offline=True)
+        given = probe_asked(settings | more, at_start=False)
+        return Benchmark(f"{PLAY} >/dev/null", env, given, offline=True)
 
     def _call(self, outcome: Outcome) -> Call:
         return self.calls[int(outcome.case.partition(".")[0])]

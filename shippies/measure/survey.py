@@ -1,11 +1,9 @@
 """Where a benchmark spends its time, what it reads, and which calls it makes."""
 
-import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
@@ -18,14 +16,13 @@ from shippies.errors import Rejected
 from shippies.guards.code import functions, parse, span_of
 from shippies.measure.proof import Benchmark
 from shippies.measure.timing import Timer
-from shippies.suite.launch import PROBE as SUITE_PROBE
+from shippies.suite.injection import probe_files, with_probe
 from shippies.tree import Tree
 
 Record = TypeVar("Record")
-OBSERVE = 'export SHIPPIES_ROOT="$PWD" PYTHONPATH="$SHIPPIES_PROBE${PYTHONPATH:+:$PYTHONPATH}"\n'
+PROBE = Path(__file__).with_name("probe")
 CALLED_BACK = ("<lambda>", "<genexpr>")
 """Their time is already in that of the builtin that their function gave them to."""
-SETS_PATH = re.compile(r"(?<![\w{])PYTHONPATH=")
 
 
 class Call(Struct, frozen=True):
@@ -98,8 +95,8 @@ async def record(
     return Recording(tuple(call for call in calls if call.name), tuple(roots))
 
 
-def probe_files(settings: Mapping[str, object]) -> dict[str, bytes]:
-    return {**_sources(), "settings": msgspec.json.encode(settings)}
+def probe_asked(settings: Mapping[str, object], *, at_start: bool) -> dict[str, bytes]:
+    return {**probe_files(PROBE, at_start=at_start), "settings": msgspec.json.encode(settings)}
 
 
 def records(told: bytes, kind: type[Record]) -> Iterator[Record]:
@@ -109,16 +106,9 @@ def records(told: bytes, kind: type[Record]) -> Iterator[Record]:
             yield msgspec.json.decode(line, type=kind)
 
 
-@cache
-def _sources() -> dict[str, bytes]:
-    sources = Path(__file__).with_name("probe").glob("*.py")
-    return {f"_shippies_probe/{source.name}": source.read_bytes() for source in sources}
-
-
 def _observed(benchmark: Benchmark, files: Sequence[str], *, record: bool) -> Benchmark:
-    given = probe_files({"files": files, "record": record})
-    given["sitecustomize.py"] = (SUITE_PROBE / "startup.py").read_bytes()
-    command = OBSERVE + SETS_PATH.sub('PYTHONPATH="$SHIPPIES_PROBE":', benchmark.command)
+    given = probe_asked({"files": files, "record": record}, at_start=True)
+    command = 'export SHIPPIES_ROOT="$PWD"\n' + with_probe(benchmark.command)
     return replace(benchmark, command=command, given=benchmark.given | given)
 
 

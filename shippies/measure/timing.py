@@ -15,7 +15,8 @@ from shippies.measure.pairs import LOOKS, Ratio, ratio_of
 from shippies.measure.proof import Benchmark, Measurement, Subject
 from shippies.plan.types import Tests
 from shippies.sandbox import Access
-from shippies.tree import Edits, File
+from shippies.suite.injection import installed, variables
+from shippies.tree import Edits
 from shippies.workspace import Workspaces
 
 PATIENCE = 600
@@ -71,15 +72,10 @@ class Timer:
         clock, limit = Clock(), min(limit, self.tests.timeout)
         async with self.workspaces.lease(commit, access, self.tests.setup) as workspace:
             await workspace.write(rewritten or {})
-            folder = workspace.scratch
-            for name, data in benchmark.given.items():
-                File(data).write(folder / name)
-            env = {"SHIPPIES_PROBE": str(folder), "SHIPPIES_PYTHON": str(workspace.python)}
-            # Opened first, so that the command cannot put a link or a pipe in its place.
-            with (folder / "records").open("x+b") as records:
+            with installed(workspace, benchmark.given) as (folder, records):
                 done = await workspace.run(
                     clocked(benchmark.command),
-                    env=env | benchmark.env,
+                    env=variables(workspace, folder) | benchmark.env,
                     timeout=limit,
                     watch=clock.watch,
                 )

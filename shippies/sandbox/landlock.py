@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import socket
 import struct
 import sys
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,12 +10,13 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from shippies.errors import Unavailable
-from shippies.sandbox.policy import TEMPORARY, View
+from shippies.sandbox.policy import TEMPORARY, Access, View
 
 CREATE_RULESET, ADD_RULE = 444, 445
 PATH_RULE, PORT_RULE = 1, 2
 LEAST_VERSION = 3
 """Before this one (Linux 6.2), any file could still be truncated."""
+WITH_TCP, WITH_SCOPES, WITH_UNIX, WITH_UDP = 4, 6, 9, 10
 
 EXECUTE, WRITE_FILE, READ_FILE, READ_FOLDER = 1, 1 << 1, 1 << 2, 1 << 3
 MAKE_DEVICE, TRUNCATE, RESOLVE_UNIX = 1 << 6 | 1 << 11, 1 << 14, 1 << 16
@@ -39,23 +41,41 @@ def ruleset(view: View) -> Iterator[int]:
     abi, access = version(), view.access
     files, network, scopes = FILE_SYSTEM, 0, 0
     if not access.online:
-        network = (CONNECT_TCP if abi >= 4 else 0) | (SEND_UDP if abi >= 10 else 0)
+        network = (CONNECT_TCP if abi >= WITH_TCP else 0) | (SEND_UDP if abi >= WITH_UDP else 0)
     if not access.reaches_sockets:
-        files |= RESOLVE_UNIX if abi >= 9 else 0
-        scopes |= ABSTRACT_SOCKETS if abi >= 6 else 0
+        files |= RESOLVE_UNIX if abi >= WITH_UNIX else 0
+        scopes |= ABSTRACT_SOCKETS if abi >= WITH_SCOPES else 0
     if access.trust != "user":
-        scopes |= SIGNALS if abi >= 6 else 0
-    handled = struct.pack("QQQ", files, network, scopes)
-    if (rules := _call(CREATE_RULESET, handled, len(handled), 0)) < 0:
-        raise Unavailable(f"Landlock refused its rules: {os.strerror(ctypes.get_errno())}")
-    try:
+        scopes |= SIGNALS if abi >= WITH_SCOPES else 0
+    with closing_off(files, network, scopes) as rules:
         for path, rights in _grants(view):
             _allow(rules, path, rights & files)
         for _, port in access.addresses if network else ():
             _call(ADD_RULE, rules, PORT_RULE, struct.pack("QQ", CONNECT_TCP, port), 0)
         yield rules
+
+
+@contextmanager
+def closing_off(files: int = 0, network: int = 0, scopes: int = 0) -> Iterator[int]:
+    """A ruleset that denies these rights, until rules grant them."""
+    handled = struct.pack("QQQ", files, network, scopes)
+    if (rules := _call(CREATE_RULESET, handled, len(handled), 0)) < 0:
+        raise Unavailable(f"Landlock refused its rules: {os.strerror(ctypes.get_errno())}")
+    try:
+        yield rules
     finally:
         os.close(rules)
+
+
+def socket_families(access: Access) -> list[int]:
+    """Those that the command was granted, and those that this kernel's Landlock can close."""
+    abi = version()
+    families: list[int] = [socket.AF_NETLINK]
+    if access.online or access.addresses or abi >= WITH_UDP:
+        families += [socket.AF_INET, socket.AF_INET6]
+    if access.sockets or abi >= WITH_UNIX:
+        families += [socket.AF_UNIX]
+    return families
 
 
 def _grants(view: View) -> Iterator[tuple[Path, int]]:

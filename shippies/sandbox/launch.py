@@ -5,7 +5,7 @@ import re
 import socket
 import sys
 from collections.abc import AsyncIterator, Mapping, Sequence
-from contextlib import asynccontextmanager, nullcontext
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import get_args
@@ -14,11 +14,13 @@ import anyio
 
 from shippies import process
 from shippies.errors import Refused, Unavailable, first
-from shippies.sandbox import bubblewrap, landlock, relay
+from shippies.sandbox import bubblewrap, landlock, relay, seccomp
+from shippies.sandbox.landlock import WITH_SCOPES
 from shippies.sandbox.policy import Isolation, View
 
 STANDALONE = Path(__file__).resolve().parent / "standalone"
 PYTHON = (os.path.realpath(sys.executable), "-I", "-S")
+KEEPER = (*PYTHON, str(STANDALONE / "keeper.py"))
 PRIVILEGE = (
     *("--unshare-user-try", "--uid", "0", "--gid", "0", "--cap-add", "CAP_SETFCAP"),
     *("--cap-add", "CAP_NET_ADMIN", "--cap-add", "CAP_NET_BIND_SERVICE"),
@@ -40,6 +42,8 @@ def fault(isolation: Isolation) -> str | None:
     """Why this machine cannot give that isolation, if it cannot."""
     if isolation == "landlock" and landlock.version() < landlock.LEAST_VERSION:
         return "Landlock needs Linux 6.2 or later, with the module enabled"
+    if isolation == "landlock" and not seccomp.is_supported():
+        return f"Landlock is used only on {', '.join(seccomp.MACHINES)}"
     return bubblewrap.fault() if isolation == "bubblewrap" else None
 
 
@@ -84,13 +88,25 @@ async def run(
 
 @asynccontextmanager
 async def _mounted(view: View) -> AsyncIterator[Launcher]:
-    if view.access.online or not view.access.addresses:
+    access = view.access
+    with_python = replace(view, readable=[*view.readable, STANDALONE, Path(sys.base_prefix)])
+    if access.addresses:
+        async with _relayed(with_python) as launcher:
+            yield launcher
+    elif access.online and not access.reaches_sockets and landlock.version() >= WITH_SCOPES:
+        # With the machine's network come its abstract sockets, which no mount can hide.
+        with landlock.closing_off(scopes=landlock.ABSTRACT_SOCKETS) as rules:
+            argv = [*bubblewrap.command(with_python), "--", *KEEPER, str(rules), "-", "keep"]
+            yield Launcher(argv, [rules])
+    else:
         yield Launcher([*bubblewrap.command(view), "--"])
-        return
+
+
+@asynccontextmanager
+async def _relayed(view: View) -> AsyncIterator[Launcher]:
     doors = relay.doors_to(view.access.addresses)
     hosts = view.private / "hosts"
     hosts.write_text(relay.hosts_file(doors))
-    view = replace(view, readable=[*view.readable, STANDALONE, Path(sys.base_prefix)])
     argv = bubblewrap.command(view, hosts)
     if any(door.needs_privilege for door in doors):
         argv += PRIVILEGE
@@ -118,12 +134,15 @@ async def _redirected(
         "SHIPPIES_CHECKOUT": str(view.root),
         "SHIPPIES_WORKSPACE": str(view.folder),
     }
-    if isolation == "none" and any(
-        os.path.exists(p / "pyvenv.cfg") for p in view.borrowed.values()
-    ):
+    has_venv = any(os.path.exists(path / "pyvenv.cfg") for path in view.borrowed.values())
+    if isolation == "none" and has_venv:
         variables["PYTHONDONTWRITEBYTECODE"] = "1"  # It would be written in the user's environment.
-    view = replace(view, borrowed={**view.borrowed, redirect.name: redirect})
-    with landlock.ruleset(view) if isolation == "landlock" else nullcontext() as rules:
-        capabilities = "drop" if rules and view.access.trust != "user" else "keep"
-        argv = [*PYTHON, str(STANDALONE / "keeper.py"), str(rules or "-"), capabilities]
-        yield Launcher(argv, [rules] if rules else [], variables)
+    if isolation == "none":
+        yield Launcher([*KEEPER, "-", "-", "keep"], env=variables)
+        return
+    access, sockets = view.access, "-"
+    if access.trust != "user" and not access.reaches_sockets:
+        sockets = seccomp.only_sockets(landlock.socket_families(access)).hex()
+    with landlock.ruleset(replace(view, borrowed={**view.borrowed, "redirect": redirect})) as rules:
+        capabilities = "keep" if access.trust == "user" else "drop"
+        yield Launcher([*KEEPER, str(rules), sockets, capabilities], [rules], variables)

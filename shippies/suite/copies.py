@@ -38,7 +38,8 @@ def _is_copy(found: Namesake, tree: Tree, base: Tree) -> bool:
         return False  # Built from the tree under test, as by `pip install .` in the command.
     if _lies_deeper(found, [tree, base]):
         return False
-    if "." in found.module or found.text == before:
+    is_built_beside = found.place.startswith(f"{found.watched.rpartition('.')[0]}.")
+    if "." in found.module or found.text == before or is_built_beside:
         return True
     theirs = _names(found.text)
     versions = [_names(text) for text in (now, before) if text is not None]

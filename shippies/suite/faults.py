@@ -20,6 +20,8 @@ def fault_of(part: Part, timeout: float) -> Fault | None:
     during = f" in {', '.join(told.interrupted[:3])}" if told.interrupted else ""
     if finished.code is None:
         return Fault(f"timed out after {timeout:g} s{during}")
+    if told.excused and not told.failures and not told.interrupted:
+        return Fault("pytest counted a failure, which no failed test explains")
     if not told.probed and not told.interrupted:
         return _fault_without_probe(part)
     if told.open_runners or told.interrupted:

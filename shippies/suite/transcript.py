@@ -36,6 +36,8 @@ class Transcript:
     runner_seconds: float = 0
     statuses: list[int] = field(default_factory=list)
     """The exit status of each runner that ended. 0 where failed tests explain it."""
+    excused: bool = False
+    """A runner counted failures, and was made to exit with 0."""
     running: dict[str, str] = field(default_factory=dict)
     """The test that each process is in."""
     seconds: Counter[str] = field(default_factory=Counter)
@@ -86,6 +88,8 @@ class Transcript:
                 self.statuses.append(int(status))
                 self.open_runners -= 1
                 self.runner_seconds += 0 if self.open_runners else float(seconds)
+            case ["excused", _, "1"]:
+                self.excused = True
             case ["seconds", _, *pairs]:
                 self.seconds.update(dict(zip(pairs[::2], map(float, pairs[1::2]), strict=True)))
             case ["patched", _]:

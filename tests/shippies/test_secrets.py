@@ -33,6 +33,13 @@ def test_a_secret_in_an_ignored_file_is_masked(make_repo, name, text):
     assert Secrets.of(root).mask(f"got ('{VALUE}',)") == "got ('[masked]',)"
 
 
+def test_a_secret_in_an_env_file_that_is_not_yet_ignored_is_masked(make_repo):
+    root = make_repo({})
+    (root / ".env").write_text(f"DB_PASSWORD={VALUE}")
+
+    assert Secrets.of(root).mask(VALUE) == "[masked]"
+
+
 def test_a_committed_value_is_no_secret(make_repo):
     root = make_repo({".env.example": f"DB_PASSWORD={VALUE}"})
 

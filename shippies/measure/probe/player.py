@@ -215,7 +215,3 @@ def main() -> None:
     asked = settings()
     sys.path[:1] = map(os.path.abspath, asked["roots"])
     getattr(Player(asked), asked["play"])()
-
-
-if __name__ == "__main__":
-    main()

@@ -49,7 +49,7 @@ def main(channel: str, addresses: str, uid: str, gid: str, *argv: str) -> None:
         for name, line in maps.items():
             with open(f"/proc/self/{name}", "w") as file:
                 file.write(line)
-    keeper.become("-", "drop", list(argv))
+    keeper.become("-", "-", "drop", list(argv))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Run a command where there is no PID namespace, and end all that it started, daemons too.
 
-    python -I -S keeper.py RULESET_FD|- keep|drop COMMAND...
+    python -I -S keeper.py RULESET_FD|- SECCOMP_IN_HEX|- keep|drop COMMAND...
 
 The first process only waits, and may be killed. The second is in a session of its own, adopts every
 orphan, and outlives the first just long enough to kill them. The third becomes the command.
@@ -10,10 +10,12 @@ import ctypes
 import os
 import select
 import signal
+import struct
 import sys
 from contextlib import suppress
 
 SET_CHILD_SUBREAPER, SET_NO_NEW_PRIVS, LANDLOCK_RESTRICT_SELF = 36, 38, 446
+SET_SECCOMP, FILTER_MODE = 22, 2
 CAPABILITY_VERSION = 0x20080522
 libc = ctypes.CDLL(None, use_errno=True)
 
@@ -23,12 +25,16 @@ def check(result: int) -> None:
         raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
 
 
-def become(ruleset: str, capabilities: str, argv: list[str]) -> None:
+def become(ruleset: str, seccomp: str, capabilities: str, argv: list[str]) -> None:
     """Confine this process, and replace it with the command."""
     if ruleset != "-":
         check(libc.prctl(SET_NO_NEW_PRIVS, 1, 0, 0, 0))
         check(libc.syscall(LANDLOCK_RESTRICT_SELF, int(ruleset), 0))
         os.close(int(ruleset))
+    if seccomp != "-":
+        code = ctypes.create_string_buffer(bytes.fromhex(seccomp))
+        program = struct.pack("HP", len(code) // 8, ctypes.addressof(code))
+        check(libc.prctl(SET_SECCOMP, FILTER_MODE, program, 0, 0))
     if capabilities == "drop":
         check(libc.capset((ctypes.c_uint32 * 2)(CAPABILITY_VERSION, 0), (ctypes.c_uint32 * 6)()))
     for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
@@ -73,7 +79,7 @@ def end_all(group: int) -> None:
                 os.waitpid(orphan, 0)
 
 
-def main(ruleset: str, capabilities: str, *argv: str) -> int:
+def main(ruleset: str, seccomp: str, capabilities: str, *argv: str) -> int:
     lifeline, held = os.pipe()
     if keeper := os.fork():
         return exit_code(os.waitpid(keeper, 0)[1])
@@ -87,7 +93,7 @@ def main(ruleset: str, capabilities: str, *argv: str) -> int:
     signal.signal(signal.SIGCHLD, lambda *_: None)
     if not (command := os.fork()):
         os.setpgid(0, 0)
-        become(ruleset, capabilities, list(argv))
+        become(ruleset, seccomp, capabilities, list(argv))
     try:
         return wait_for(command, lifeline, wakeup)
     finally:

@@ -7,7 +7,7 @@ costs nothing for other modules, and adds no frame to their tracebacks and warni
 from __future__ import annotations
 
 import os
-from importlib.machinery import SourceFileLoader
+from importlib.machinery import ExtensionFileLoader, SourceFileLoader
 from types import ModuleType
 
 from .channel import ROOT, SETTINGS, Inside, record, relative
@@ -18,6 +18,7 @@ WATCHED_NAMES = {os.path.basename(path) for path in WATCHED}
 RUNNERS = {"unittest", "django.test.runner"}
 
 _new_loader = SourceFileLoader.__init__
+_new_built_loader = ExtensionFileLoader.__init__
 _seen: set[tuple[str, str]] = set()
 
 
@@ -27,6 +28,17 @@ def _found(loader: SourceFileLoader, fullname: str, path: str) -> None:
         _note_namesake(fullname, str(path))
     if fullname in RUNNERS and not Inside.now():
         _adapt_once_loaded(loader)
+
+
+def _found_built(loader: ExtensionFileLoader, fullname: str, path: str) -> None:
+    """Cython and mypyc leave a build that Python prefers to its source, however stale."""
+    _new_built_loader(loader, fullname, path)
+    tail = "/" + fullname.replace(".", "/")
+    for watched in WATCHED:
+        if f"/{watched}".endswith((f"{tail}.py", f"{tail}.pyx")):
+            source = ROOT + watched
+            if not os.path.exists(source) or os.path.getmtime(path) < os.path.getmtime(source):
+                record("namesake", watched, fullname, relative(path), "(compiled)")
 
 
 def _note_namesake(module: str, path: str) -> None:
@@ -61,5 +73,6 @@ def _adapt_once_loaded(loader: SourceFileLoader) -> None:
 
 
 SourceFileLoader.__init__ = _found  # type: ignore[assignment]
+ExtensionFileLoader.__init__ = _found_built  # type: ignore[assignment]
 if SETTINGS["cover"]:
     __import__(f"{__package__}.lines")

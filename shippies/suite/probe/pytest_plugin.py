@@ -15,6 +15,7 @@ import pytest
 
 from . import loading  # noqa: F401  # Not on yet, if the command dropped our `sitecustomize`.
 from .channel import (
+    ROOT,
     SETTINGS,
     Inside,
     record,
@@ -57,10 +58,18 @@ def pytest_load_initial_conftests(early_config: Any, args: list[str]) -> Wrapper
         restore_pythonpath(early_config)
     if SETTINGS["cover"]:
         mark_rewritten_modules(early_config)
-    if (ONLY or COLLECT) and getattr(early_config.known_args_namespace, "cov_source", None):
-        early_config.known_args_namespace.no_cov = True
+    options = early_config.known_args_namespace
+    if options.confcutdir and not _is_near(os.path.realpath(options.confcutdir) + "/"):
+        # As after `-c /dev/null`. Pytest would list each folder up to `/`, which a sandbox hides.
+        options.confcutdir = ROOT
+    if (ONLY or COLLECT) and getattr(options, "cov_source", None):
+        options.no_cov = True
         args.insert(0, "--no-cov")
     yield
+
+
+def _is_near(folder: str) -> bool:
+    return folder.startswith(ROOT) or ROOT.startswith(folder)
 
 
 def id_of(node: Any) -> str:
@@ -98,6 +107,7 @@ class Recorder:
         partial = ONLY or COLLECT or "shard" in SETTINGS
         if (status == 1 and self.failures) or (status == 5 and partial):
             # These results are recorded. What follows `&&` must run too, and be judged by itself.
+            record("excused", status)
             status = 0
             outcome.force_result(0)
         record_end(status, self.began)
@@ -172,8 +182,8 @@ class Recorder:
     def pytest_runtest_logreport(self, report: Any) -> None:
         self.failures += report.failed
         test = self.ids.get(report.nodeid)
-        if test is None or report.outcome == "rerun":
-            return
+        if test is None or not (report.passed or report.failed or report.skipped):
+            return  # Plugins that run a test again give the failed attempt an outcome of their own.
         self.seconds[test.partition("::")[0]] += report.duration
         if hasattr(report, "context") and not report.failed:
             return  # A subtest, which speaks for its test only by failing.

@@ -6,7 +6,7 @@ import sysconfig
 import pytest
 
 from shippies.suite.copies import Namesake, other_copies
-from shippies.suite.launch import PROBE
+from shippies.suite.injection import PROBE
 from shippies.tree import Tree
 
 pytestmark = pytest.mark.anyio
@@ -126,6 +126,16 @@ async def test_an_installed_copy_of_a_changed_module_is_seen(project, command):
 
     assert list(results.loaded_elsewhere) == ["src/yard/fee.py"], results.output
     assert results.loaded_elsewhere["src/yard/fee.py"].endswith("site-packages/yard/fee.py")
+
+
+@pytest.mark.parametrize(("command", "stale"), [("pytest", True), ("touch *.so; pytest", False)])
+async def test_a_build_that_is_older_than_its_changed_source_is_seen(project, command, stale):
+    test = "import importlib.util\ndef test(): assert importlib.util.find_spec('fee')\n"
+    files = {".gitignore": "*.so\n", "fee.so": "built", "fee.py": OLD, "test_fee.py": test}
+
+    results = await project(files, command).run({"fee.py": NEW}, watch=["fee.py"])
+
+    assert results.loaded_elsewhere == ({"fee.py": "fee.so"} if stale else {})
 
 
 OLD, NEW = "def fee():\n    return 4\n", "def fee():\n    return 5\n"

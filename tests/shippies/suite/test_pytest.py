@@ -3,7 +3,7 @@ import re
 import pytest
 
 from shippies.results import WHOLE
-from shippies.sandbox.launch import choose_isolation
+from shippies.sandbox.launch import fault
 from shippies.suite.summary import Wording
 from shippies.tree import Tree
 
@@ -89,14 +89,7 @@ async def test_every_kind_of_result_is_told_despite_options_that_stop_early(proj
         "python -m pytest -q | cat",
         "cd tests && pytest --rootdir=. || true",
         "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 pytest",
-        "PYTHONPATH=. pytest -c /dev/null --confcutdir=. tests",
-        pytest.param(
-            "PYTHONPATH=. pytest -c /dev/null tests",
-            marks=pytest.mark.skipif(
-                choose_isolation() == "landlock",
-                reason="pytest lists the folders above the workspace, which Landlock hides",
-            ),
-        ),
+        "PYTHONPATH=. pytest -c /dev/null tests",
         "sh replaces_path.sh",
     ],
 )
@@ -104,6 +97,25 @@ async def test_any_command_that_starts_pytest_is_judged_test_by_test(project, co
     files = FEE | {"replaces_path.sh": "PYTHONPATH=lib pytest | cat\n"}
 
     assert await project(files, command).statuses(BROKEN) == {TEST: "failed"}
+
+
+async def test_a_configuration_outside_the_repository_works_under_landlock(project, monkeypatch):
+    if cause := fault("landlock"):
+        pytest.skip(cause)
+    monkeypatch.setenv("SHIPPIES_ISOLATION", "landlock")
+
+    assert await project(FEE, "python -m pytest -c /dev/null tests").statuses() == {TEST: "passed"}
+
+
+@pytest.mark.parametrize("outcome", ["rerun", "retried"])
+async def test_a_pass_after_a_rerun_is_a_pass(project, outcome):
+    plugin = f"""
+def pytest_runtest_call(item):
+    from pytest import TestReport
+    attempt = TestReport(item.nodeid, item.location, {{}}, {outcome!r}, "once", "call")
+    item.ihook.pytest_runtest_logreport(report=attempt)
+"""
+    assert await project(FEE | {"conftest.py": plugin}).statuses() == {TEST: "passed"}
 
 
 async def test_a_failure_names_the_projects_files_that_it_passed_through(project):
@@ -172,6 +184,12 @@ async def test_a_time_out_names_the_test_that_was_running(project):
     [
         ("def pytest_sessionfinish(session): session.exitstatus = 1", "no failed test explains"),
         ("def pytest_runtestloop(): return True", "never ran"),
+        (
+            "def pytest_runtest_teardown(item):\n    from pytest import TestReport\n"
+            "    leak = TestReport('leaks', item.location, {}, 'failed', 'a leak', 'teardown')\n"
+            "    item.ihook.pytest_runtest_logreport(report=leak)",
+            "counted a failure",
+        ),
     ],
 )
 async def test_a_fault_behind_a_pipe_still_fails(project, hook, says):

@@ -241,6 +241,33 @@ async def test_a_socket_inside_a_visible_folder_is_closed_too(
     assert await reached(project().start(), sockets, "model", sockets[:1]) == ["YES", "no"]
 
 
+@pytest.mark.parametrize("version", [3, 4, 6, 9])
+async def test_an_older_landlock_leaves_no_socket_open(
+    project, ports, sockets, monkeypatch, version
+):
+    if landlock.version() < version:
+        pytest.skip(f"needs Landlock version {version}")
+    monkeypatch.setenv("SHIPPIES_ISOLATION", "landlock")
+    monkeypatch.setattr(landlock, "version", lambda: version)
+    shop, addresses = project().start(), [("127.0.0.1", ports[0]), sockets[0]]
+    udp = f"socket.socket(type=socket.SOCK_DGRAM).sendto(b'', {addresses[0]})"
+
+    assert await reached(shop, addresses, "model") == ["no", "no"]
+    assert await reached(shop, addresses, "agent") == ["YES", "no"]
+    assert await reached(shop, addresses, "model", True) == ["YES", "YES"]
+    assert "Permission" in (await shop.run(f'python -c "import socket; {udp}"', "model")).output
+
+
+async def test_an_agent_has_the_network_but_no_abstract_socket(project, confined):
+    if landlock.version() < landlock.WITH_SCOPES:
+        pytest.skip("needs Linux 6.12")
+    shop, name = project().start(), f"\0shippies-test-{os.getpid()}"
+
+    with serving(socketserver.UnixStreamServer, name):
+        assert [await reached(shop, [name], t) for t in TRUSTS] == [["YES"], ["no"], ["no"]]
+    await shop.output("mkdir a b; touch a/x; ln a/x b/x", "agent")
+
+
 async def test_a_models_code_has_a_loopback_of_its_own(project, mounted):
     script = "s = socket.create_server(('127.0.0.1', 0)); socket.create_connection(s.getsockname())"
 
