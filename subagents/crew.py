@@ -61,7 +61,11 @@ async def open_crew(
     suite: Suite,
     emit: Emit,
     replies: Sequence[Replied],
+    slots: anyio.Semaphore | None = None,
 ) -> AsyncIterator[Crew]:
-    """`replies` are the calls that this run has paid for so far."""
-    async with open_models(config, emit, replies, workspaces.secrets.mask) as models:
+    """`replies` are the calls that this run has paid for so far.
+
+    Crews that share `slots` share the limit on requests under way.
+    """
+    async with open_models(config, emit, replies, workspaces.secrets.mask, slots) as models:
         yield Crew(plan, config, workspaces, models, Trials(suite, workspaces.store), emit)

@@ -45,7 +45,7 @@ def report(run: Run) -> dict[str, Any]:
         "usage": state.total_usage,
         "projected_usage": projection(state),
         "isolation": state.isolation,
-        "applied": bool(state.applied),
+        "applied": state.is_applied,
         "branches": state.branches,
         "seconds": {
             "total": round(sum(state.seconds.values()), 2),
@@ -80,5 +80,5 @@ def overview(run: Run) -> dict[str, Any]:
         "status": run.status,
         "created": state.created,
         "files": len({path for step in steps for path in step.files}),
-        "applied": bool(state.applied or state.branches),
+        "applied": state.is_applied or bool(state.branches),
     }

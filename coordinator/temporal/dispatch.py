@@ -1,9 +1,6 @@
 """The coordinator's side: the scheduler's worker and the gate's test runs, sent to workers."""
 
 import secrets
-import shlex
-import sys
-import time
 from collections import Counter, defaultdict
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
@@ -11,9 +8,6 @@ from typing import get_args
 
 import anyio
 from anyio import to_thread
-from temporalio.api.enums.v1 import TaskQueueType
-from temporalio.api.taskqueue.v1 import TaskQueue
-from temporalio.api.workflowservice.v1 import DescribeTaskQueueRequest
 from temporalio.client import Client
 from temporalio.service import RPCError, RPCStatusCode
 
@@ -21,9 +15,11 @@ from coordinator.journal import Run
 from coordinator.journal.events import Isolated
 from coordinator.temporal.following import Followed
 from coordinator.temporal.log import Done, Edit, Learn, Order, Terms, Test, encode
+from coordinator.temporal.presence import watch_workers
 from coordinator.temporal.purse import Purse
 from coordinator.temporal.remote import BASE, Remote, remote_id, require_public, require_unfiltered
 from coordinator.temporal.service import LONGEST_JOB, JobWorkflow, Ticket, connect, queues
+from coordinator.words import say
 from shippies.config import Config
 from shippies.errors import Unavailable, first
 from shippies.sandbox import Isolation
@@ -34,8 +30,6 @@ from shippies.suite.run import Share
 from subagents.job import CrewEvent, GroupResult, Job, Usage
 from subagents.model.budget import Budget
 
-QUIET, PATIENCE = 75, 300
-"""Seconds without a worker before we say so, and before we give up. One asks for work every 60."""
 STRONGEST_FIRST = get_args(Isolation)
 
 
@@ -44,10 +38,11 @@ async def open_workers(store: Store, config: Config, run: Run) -> AsyncIterator[
     options = run.state.options
     if not options.push_all:
         require_public(store, run.state.base)
-    workers = Workers(await connect(options.temporal), store, config, run)
+    client = await connect(options.temporal)
+    workers = Workers(client, store, config, run)
     try:
         async with anyio.create_task_group() as tasks:
-            tasks.start_soon(workers.watch)
+            tasks.start_soon(watch_workers, client, options)
             found = await workers.take_over()
             yield workers
             workers.jobs += found
@@ -162,7 +157,7 @@ class Workers:
         await to_thread.run_sync(self._remote.keep, [base])
         if not tips:
             return []
-        print("Collecting what the workers have done meanwhile…", file=sys.stderr, flush=True)
+        say("Collecting what the workers have done meanwhile…")
         await to_thread.run_sync(self._remote.fetch, *tips)
         known = Counter(encode(event) for event in run.events)
 
@@ -204,30 +199,4 @@ class Workers:
         try:
             self._remote.delete({BASE, *(job.name for job in self.jobs if job.settled)})
         except Unavailable as error:
-            print(f"refs/shippies/{self._id}/ may be left behind. {error}", file=sys.stderr)
-
-    async def watch(self) -> None:
-        """Say when no worker is listening, and in the end give up."""
-        options = self._run.state.options
-        command = shlex.join(["worker", "--temporal", options.temporal, "--remote", options.remote])
-        advice = f"Start one in a clone, with this release: shippies-coord {command}"
-        seen, heard, said = set[tuple[str, int]](), time.monotonic(), False
-        while (quiet := time.monotonic() - heard) < PATIENCE:
-            polls = await self._polls()
-            if polls - seen:
-                seen, heard, said = polls, time.monotonic(), False
-            elif not said and (quiet > QUIET or not polls):
-                print(f"Waiting: no worker is listening. {advice}", file=sys.stderr, flush=True)
-                said = True
-            await anyio.sleep(2)
-        raise Unavailable(f"No worker was listening for {PATIENCE} s. {advice}")
-
-    async def _polls(self) -> set[tuple[str, int]]:
-        """Each worker's latest request for a workflow task. Even a busy one makes those."""
-        request = DescribeTaskQueueRequest(
-            namespace=self._client.namespace,
-            task_queue=TaskQueue(name=self._groups),
-            task_queue_type=TaskQueueType.TASK_QUEUE_TYPE_WORKFLOW,
-        )
-        answer = await self._client.workflow_service.describe_task_queue(request, retry=True)
-        return {(poller.identity, poller.last_access_time.seconds) for poller in answer.pollers}
+            say(f"refs/shippies/{self._id}/ may be left behind. {error}")

@@ -3,6 +3,7 @@
 import os
 import re
 import threading
+import time
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
@@ -17,6 +18,10 @@ NO_PROMPTS = {"GIT_TERMINAL_PROMPT": "0", "SSH_ASKPASS": "false", "SSH_ASKPASS_R
 """git runs apart from the terminal, so it would wait for an answer for ever."""
 NO_STALLS = {"GIT_HTTP_LOW_SPEED_LIMIT": "1", "GIT_HTTP_LOW_SPEED_TIME": "120"}
 MOST_NAMED, MOST_DELETED = 5, 500
+CONNECTIONS = threading.Semaphore(8)
+"""By default an SSH server starts to drop logins when ten are under way."""
+PAUSES = (1, 4)
+"""Seconds before each further try. A push that had arrived after all is then up to date."""
 
 
 def locate(root: Path, given: str) -> str:
@@ -122,7 +127,12 @@ class Remote:
         return self._store.git("cat-file", "blob", f"{tip}:log").split(b"\n")
 
     def _call(self, *args: str, stdin: bytes = b"") -> bytes:
-        try:
-            return self._git(*args, stdin=stdin)
-        except Unavailable as error:
-            raise Unavailable(f"The remote {self._url} cannot be used: {error}") from None
+        pauses = list(PAUSES)
+        while True:
+            try:
+                with CONNECTIONS:
+                    return self._git(*args, stdin=stdin)
+            except Unavailable as error:
+                if not pauses or "(stale info)" in str(error):
+                    raise Unavailable(f"The remote {self._url} cannot be used: {error}") from None
+            time.sleep(pauses.pop(0))

@@ -1,6 +1,7 @@
 """All that Temporal sees: a workflow of one activity for each job, with names and commit ids."""
 
 import hashlib
+import os
 import re
 from dataclasses import dataclass
 from datetime import timedelta
@@ -10,6 +11,7 @@ from temporalio import workflow
 from temporalio.client import Client
 from temporalio.common import RetryPolicy
 from temporalio.envconfig import ClientConfig
+from temporalio.service import RetryConfig
 
 from shippies.errors import Unavailable
 from shippies.suite import Progress
@@ -20,6 +22,10 @@ BEAT = timedelta(seconds=1)
 SILENCE = timedelta(seconds=15)
 """A worker that has not been heard for this long has died, and another takes its jobs."""
 LONGEST_JOB = timedelta(hours=24)
+PATIENCE = 300
+"""Seconds for which the server, or every worker, may be away before a run gives up."""
+RETRIES = RetryConfig(max_elapsed_time_millis=PATIENCE * 1000, max_retries=PATIENCE)
+CREDENTIALS = ("TEMPORAL_API_KEY", "TEMPORAL_TLS_CLIENT_KEY_", "TEMPORAL_GRPC_META_")
 
 
 @dataclass(frozen=True)
@@ -65,10 +71,16 @@ async def connect(address: str) -> Client:
     """The namespace, TLS and API key come from Temporal's own variables and profile."""
     try:
         settings = ClientConfig.load_client_connect_config()
-        settings["target_host"] = address
-        return await Client.connect(**settings)
+    except (RuntimeError, ValueError, OSError) as error:
+        raise Unavailable(f"Temporal's settings cannot be used: {error}") from None
+    # Tests inherit our variables, and these would let a model's code command every worker.
+    for name in [name for name in os.environ if name.startswith(CREDENTIALS)]:
+        del os.environ[name]
+    settings["target_host"] = address
+    try:
+        return await Client.connect(**settings, retry_config=RETRIES)
     except (RuntimeError, ValueError) as error:
         raise Unavailable(
-            f"Temporal does not answer at {address}. Check the address, or start a server: "
-            f"temporal server start-dev ({error})"
+            f"Temporal cannot be reached at {address}. Check the address, TEMPORAL_TLS and the "
+            f"key, or start a server: temporal server start-dev ({error})"
         ) from None

@@ -19,7 +19,7 @@ from coordinator.retention import prune
 from coordinator.temporal.log import Done, Entry, Order, decode, encode
 from coordinator.temporal.remote import BASE, Remote
 from coordinator.temporal.service import ACTIVITY, BEAT, Beat, JobWorkflow, Ticket, connect, queues
-from coordinator.temporal.site import Site
+from coordinator.temporal.workshop import Workshop
 from coordinator.words import say
 from shippies.config import load_config
 from shippies.errors import Refused, Unavailable, first
@@ -121,18 +121,22 @@ class Log:
 class Clone:
     def __init__(self, store: Store, url: str, identity: str, *, sandbox: bool) -> None:
         self._store, self._identity, self._busy = store, identity, 0
-        self._site = lru_cache(RUNS_KEPT)(lambda _, terms: Site(store.root, terms, sandbox=sandbox))
+        config = load_config(store.root)
+        slots = anyio.Semaphore(config.limits.model_calls)
+        self._workshop = lru_cache(RUNS_KEPT)(
+            lambda _, terms: Workshop(store.root, terms, slots, sandbox=sandbox)
+        )
         self._remote = lru_cache(RUNS_KEPT)(partial(Remote, store, url))
         self._based: set[str] = set()
         self._basing = anyio.Lock()
-        keys = (model.api_key_env for model in load_config(store.root).models.values())
+        keys = (model.api_key_env for model in config.models.values())
         self._secrets = Secrets.of(store.root, keys)
 
     async def stay_small(self) -> None:
         """Prune the store at the start, and at the first lull after every few runs."""
         while True:
             async with self._basing:
-                self._site.cache_clear()
+                self._workshop.cache_clear()
                 self._remote.cache_clear()
                 self._based.clear()
                 await to_thread.run_sync(prune, Project(self._store.root))
@@ -170,12 +174,12 @@ class Clone:
             return
         await to_thread.run_sync(self._remote(ticket.run).keep, order.commits)
         say(f"{ticket.run}: {order.name}")
-        site = self._site(ticket.run, order.terms)
+        workshop = self._workshop(ticket.run, order.terms)
         replies = [entry for entry in earlier if isinstance(entry, Replied)]
         try:
             async with anyio.create_task_group() as tasks:
                 tasks.start_soon(log.keep_pushing)
-                done = await site.carry_out(order, replies, log.add, log.advance)
+                done = await workshop.carry_out(order, replies, log.add, log.advance)
                 tasks.cancel_scope.cancel()
         except BaseException:
             with anyio.CancelScope(shield=True), suppress(Unavailable):

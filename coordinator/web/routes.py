@@ -71,8 +71,7 @@ class Call:
 
 
 def runs(call: Call) -> object:
-    journal = call.project.journal
-    return [overview(journal.open(name)) for name in reversed(journal.runs())]
+    return list(map(overview, call.project.journal.open_all()))[::-1]
 
 
 def home(call: Call) -> object:

@@ -46,9 +46,13 @@ PASSING_DETAIL = re.compile(r"0x[0-9a-f]{6,}|\b\d+\.\d+ ?m?s\b|/tmp/[\w./-]+")
 
 @asynccontextmanager
 async def open_models(
-    config: Config, emit: Emit, replies: Sequence[Replied], mask: Callable[[str], str]
+    config: Config,
+    emit: Emit,
+    replies: Sequence[Replied],
+    mask: Callable[[str], str],
+    slots: anyio.Semaphore | None = None,
 ) -> AsyncIterator[Models]:
-    models = Models(config, emit, replies, mask)
+    models = Models(config, emit, replies, mask, slots)
     try:
         yield models
     finally:
@@ -58,11 +62,16 @@ async def open_models(
 
 class Models:
     def __init__(
-        self, config: Config, emit: Emit, replies: Sequence[Replied], mask: Callable[[str], str]
+        self,
+        config: Config,
+        emit: Emit,
+        replies: Sequence[Replied],
+        mask: Callable[[str], str],
+        slots: anyio.Semaphore | None = None,
     ) -> None:
         self._config, self._emit, self._mask = config, emit, mask
         self._budget = Budget(config.limits, sum((r.usage for r in replies), Usage()))
-        self._slots = anyio.Semaphore(config.limits.model_calls)
+        self._slots = slots or anyio.Semaphore(config.limits.model_calls)
         self._keys = [key for model in config.models.values() if len(key := api_key(model)) >= 8]
         self._paid: dict[str, deque[str]] = defaultdict(deque)
         for replied in replies:

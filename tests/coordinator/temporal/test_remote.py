@@ -85,6 +85,24 @@ def test_a_worker_that_was_replaced_or_called_off_cannot_write(repo):
     assert remote.tips() == {}
 
 
+def test_a_dropped_connection_is_tried_again_a_few_times(repo, monkeypatch):
+    tries, ssh = repo.root.parent / "tries", repo.root.parent / "ssh"
+    ssh.write_text(f'#!/bin/sh\necho >> {tries}; [ $(wc -l < {tries}) = 3 ] && eval "$2"\n')
+    ssh.chmod(0o755)
+    monkeypatch.setenv("GIT_SSH", str(ssh))
+    monkeypatch.setenv("GIT_SSH_VARIANT", "simple")
+    monkeypatch.setattr("coordinator.temporal.remote.PAUSES", (0, 0))
+    store = Store(repo.root)
+    remote = Remote(store, f"host.invalid:{repo.root.parent}/remote.git", "run")
+
+    remote.push("base", store.snapshot())
+    with pytest.raises(Unavailable, match="cannot be used"):
+        remote.tips()
+
+    assert "refs/shippies/run/base" in repo.sh("git -C ../remote.git for-each-ref")
+    assert len(tries.read_text()) == 6
+
+
 def test_a_local_run_loads_nothing_of_temporal(repo, monkeypatch):
     monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
 

@@ -2,7 +2,6 @@
 
 import json
 import re
-import shutil
 import signal
 import threading
 from collections import Counter
@@ -11,7 +10,7 @@ import anyio
 import pytest
 from temporalio.client import Client
 
-from tests.cluster import Cluster, temporal_server, until
+from tests.cluster import Cluster, until
 from tests.model_server import KEY, ModelServer, calls
 
 SIZE = "def size(xs):\n    return xs.__len__()\n"
@@ -24,14 +23,6 @@ def test_size():
 """
 TASK = {"id": "port", "type": "task", "prompt": "Use len().", "where": "$X.__len__()"}
 SECRET = "made-up-7Hq2-of-the-worker"
-
-
-@pytest.fixture(scope="module")
-def address(tmp_path_factory):
-    if not shutil.which("temporal"):
-        pytest.skip("the `temporal` program is not on PATH; conda-forge's temporalio-cli has it")
-    with temporal_server(tmp_path_factory.mktemp("temporal")) as address:
-        yield address
 
 
 @pytest.fixture
@@ -185,6 +176,17 @@ def test_the_budget_holds_across_workers(cluster_of):
     assert (capped["status"], usage["requests"]) == ("REVIEW", len(model.requests))
     assert 0 < usage["requests"] < 4 and usage["input_tokens"] + usage["output_tokens"] <= 3000
     assert "of 3,000 tokens" in json.dumps(capped)
+
+
+def test_a_workers_limit_on_requests_holds_for_all_of_its_jobs_together(cluster_of, home):
+    (home / ".config/shippies").mkdir(parents=True)
+    (home / ".config/shippies/config.toml").write_text("[limits]\nmodel_calls = 1\n")
+    cluster = cluster_of(3)
+    with ModelServer(ports, delay=1) as model:
+        cluster.worker(model.env)
+        report = report_of(cluster.start("run", "plan.yaml", "--json", *cluster.options))
+
+    assert (report["status"], model.most_at_once) == ("SUCCESS", 1)
 
 
 def test_a_worker_without_a_model_ends_the_run_with_its_reason(cluster_of):

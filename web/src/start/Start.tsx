@@ -6,7 +6,13 @@ import { type Checked, PlanEditor } from "./PlanEditor";
 
 type Mode = { name: string; about: string; prompt?: string; paths?: string; action: string };
 
-type Result = { plan?: string; answer?: string; problems?: string[]; status?: string };
+type Result = {
+  plan?: string;
+  answer?: string;
+  problems?: string[];
+  status?: string;
+  error?: string;
+};
 
 const MODES: Record<string, Mode> = {
   plan: {
@@ -82,7 +88,10 @@ export function Start() {
       await check(result.plan);
     } else if (command === "scaffold" && result) {
       const review = `To review it: shippies-coord -C ${form.paths} ui`;
-      setSaid({ answer: `The run in ${form.paths} ended as ${result.status}.\n${review}` });
+      setSaid({
+        answer: `The run in ${form.paths} ended as ${result.status}.\n${review}`,
+        problems: [result.error ?? ""],
+      });
     } else setSaid(result);
   }
 

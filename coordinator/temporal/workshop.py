@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace as with_fields
 from pathlib import Path
 
+import anyio
 from msgspec.structs import asdict, replace
 
 from coordinator.temporal.log import Allowance, Done, Learn, Order, Terms, Test
@@ -18,8 +19,8 @@ from subagents.model import OverBudget
 from subagents.trials import Trials
 
 
-class Site:
-    def __init__(self, root: Path, terms: Terms, *, sandbox: bool) -> None:
+class Workshop:
+    def __init__(self, root: Path, terms: Terms, slots: anyio.Semaphore, *, sandbox: bool) -> None:
         own = load_config(root)
         config = replace(
             own,
@@ -28,6 +29,7 @@ class Site:
             limits=replace(own.limits, turns=terms.turns),
         )
         self.workspaces = Workspaces(Store(root), config, sandbox=sandbox or terms.sandbox)
+        self._slots = slots
         self._suite = Suite(terms.tests, self.workspaces)
         self._trials = Trials(self._suite, self.workspaces.store)
 
@@ -47,7 +49,9 @@ class Site:
         plan = Plan(tests=order.terms.tests, format=order.terms.format, steps=(job.step,))
         config = replace(config, limits=_within(config.limits, order.allowance))
         paid = [*order.replies, *replies]
-        async with open_crew(plan, config, workspaces, self._suite, emit, paid) as crew:
+        async with open_crew(
+            plan, config, workspaces, self._suite, emit, paid, self._slots
+        ) as crew:
             if not isinstance(work, Learn):
                 crew = with_fields(crew, trials=self._trials, rules={job.step.id: work.rule})
                 return replace(done, result=await run_group(job, crew))
