@@ -1,9 +1,11 @@
 """Replacing the one place that a text quotes."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 from itertools import pairwise
+from unicodedata import normalize
 
 from shippies.errors import Absent, Rejected
 from shippies.source import indent_at, indent_unit, line_at, line_end, line_start, newline_at
@@ -110,8 +112,9 @@ def _reindented(replace: str, find: str, matched: str, text: str) -> str:
         quoted, actual = quoted[:1], actual[:1]
     # A line that is only quoted stays in its block, even where the quote has it in another.
     lines = LINE.findall(find)
+    times = Counter(lines)
     kept: dict[tuple[str, str], str] = {
-        line: own for line, own in zip(lines, actual, strict=False) if lines.count(line) == 1
+        line: own for line, own in zip(lines, actual, strict=False) if times[line] == 1
     }
     known: dict[str, str] = dict(zip(reversed(quoted), reversed(actual), strict=True))
     unit = indent_unit(find) or indent_unit(replace) or "    "
@@ -153,10 +156,12 @@ def _missing(path: str, text: str, find: str) -> str:
 
     def likeness(at: int) -> float:
         window = "".join("".join(lines[at : at + len(wanted)]).split())
-        return SequenceMatcher(None, "".join("".join(wanted).split()), window[:2000]).ratio()
+        return SequenceMatcher(None, "".join("".join(wanted).split())[:2000], window[:2000]).ratio()
 
     # Comparing characters is slow, so only the places that share the most words get that far.
     best = max(sorted(range(len(lines)), key=shared, reverse=True)[:50], key=likeness)
     shown = "".join(f"\n  {line.rstrip()[:200]}" for line in lines[best : best + len(wanted)])
     nearest = f" The nearest is at {path}:{best + 1}:{shown}" if likeness(best) else ""
+    if find.strip() not in text and normalize("NFC", find.strip()) in normalize("NFC", text):
+        nearest = f" Its accents are encoded otherwise there: copy it from the file.{nearest}"
     return f"{path}: the text to find is not there.{nearest}"

@@ -16,10 +16,17 @@ from platformdirs import user_config_path
 
 from shippies.errors import Refused, did_you_mean
 from shippies.plan.types import Count, Strict, Tier
+from shippies.source import line_at
+from shippies.typed import read_typed, unseen_cause
 
 Table = dict[str, Any]
 Dollars = Annotated[float, Meta(ge=0, le=1e9)]
 
+MAX_BYTES = 1_000_000
+DEEP_KEY = re.compile(
+    r"""(?<![\w\\-])(?:(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+\.[ \t]*+){50}"""
+)
+TOO_DEEP = "this is nested too deeply."
 ENDPOINT = ("base_url", "api_key_env")
 SPENDING = ("max_tokens", "max_cost")
 PRICES = ("input_price", "cached_price", "output_price")
@@ -90,21 +97,34 @@ def load_config(root: Path) -> Config:
     own, shared = _read(user_config_file()), _read(root / "shippies.toml")
     _refuse_trusted_keys(shared, root / "shippies.toml")
     merged = own | shared
-    merged["private"] = own.get("private", []) + shared.get("private", [])
+    merged["private"] = list(map(_private, own.get("private", []) + shared.get("private", [])))
     merged["limits"] = _limits(own.get("limits", {}), shared.get("limits", {}))
     merged["models"] = _tiers(own.get("models", {}), shared.get("models", {}))
     return msgspec.convert(merged, Config)
 
 
 def _read(file: Path) -> Table:
+    text = read_typed(file, MAX_BYTES) if file.exists() else ""
+    # tomllib's memory grows with the square of a key's depth.
+    if deep := DEEP_KEY.search(text):
+        raise Refused(f"{file}:{line_at(text, deep.start())}: {TOO_DEEP}")
     try:
-        table = tomllib.loads(file.read_text(encoding="utf-8-sig")) if file.exists() else {}
+        table = tomllib.loads(text)
         msgspec.convert(table, Config)
     except msgspec.ValidationError as error:
         raise Refused(f"{file}: {_explain(str(error))}") from None
-    except (OSError, ValueError) as error:
-        raise Refused(f"{file}: {error}") from None
+    except ValueError as error:
+        line = re.search(r"at line (\d+)", str(error))
+        hint = unseen_cause(text, int(line[1])) if line else ""
+        raise Refused(f"{file}: {error}.{hint}") from None
+    except RecursionError:
+        raise Refused(f"{file}: {TOO_DEEP}") from None
     return table
+
+
+def _private(typed: str) -> str:
+    """Also as .gitignore or Windows would have it, since a path that matches nothing is a leak."""
+    return typed.strip().replace("\\", "/").lstrip("/")
 
 
 def _explain(error: str) -> str:
@@ -119,7 +139,7 @@ def _explain(error: str) -> str:
         return f"unknown key {word[1]!r}{where}.{hint}"
     if word := re.search(r"Invalid enum value '(.*)'", cause):
         known = _choices(place)
-        hint = did_you_mean(word[1], known) or f" Choose from {', '.join(known)}."
+        hint = did_you_mean(word[1].lower(), known) or f" Choose from {', '.join(known)}."
         return f"unknown value {word[1]!r}{where}.{hint}"
     if place.endswith("api_key_env"):
         return f"{place} takes the name of an environment variable, not the key itself."

@@ -3,7 +3,9 @@
 import posixpath
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
+from unicodedata import normalize
 
+from shippies.globs import Globs
 from shippies.tree import LINK, Tree
 
 GLOB = re.compile(r"[*?\[]")
@@ -11,7 +13,7 @@ GLOB = re.compile(r"[*?\[]")
 
 def directory(path: str) -> str:
     """The folder of `path`. The root is `.`."""
-    return posixpath.dirname(path) or "."
+    return path.rpartition("/")[0] or "."
 
 
 def lineage(path: str) -> Iterator[str]:
@@ -31,18 +33,21 @@ def folders_of(paths: Collection[str]) -> set[str]:
     return found
 
 
+def spellings(path: str) -> list[str]:
+    """`path` first. An accent is one character as typed, and may be two as macOS stores it."""
+    return list(dict.fromkeys([path, normalize("NFC", path), normalize("NFD", path)]))
+
+
 def matcher(patterns: Sequence[str]) -> Callable[[str], bool]:
     """Match files, directories and globs. A glob with no slash matches at any depth."""
-    literals = {posixpath.normpath(pattern) for pattern in patterns}
+    literals = {posixpath.normpath(text) for pattern in patterns for text in spellings(pattern)}
     folders = tuple("" if literal == "." else f"{literal}/" for literal in literals)
-    globs = [literal for literal in literals if GLOB.search(literal)]
-    if not globs:
+    wild, globs = list(filter(GLOB.search, literals)), Globs()
+    if not wild:
         return lambda path: path in literals or path.startswith(folders)
-
-    from pathspec import PathSpec
-
-    spec = PathSpec.from_lines("gitignore", globs)
-    return lambda path: path in literals or path.startswith(folders) or spec.match_file(path)
+    for glob in wild:
+        globs.add(glob, 1)
+    return lambda path: path in literals or path.startswith(folders) or globs.last_match(path) > 0
 
 
 def covers(paths: Sequence[str], exclude: Sequence[str] = ()) -> Callable[[str], bool]:

@@ -4,17 +4,21 @@ from __future__ import annotations
 
 import os
 from bisect import bisect_left
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
 from msgspec import Struct
 
 REGULAR, EXECUTABLE, LINK = "100644", "100755", "120000"
+LARGEST_FILE = 16_000_000
+"""A larger file is carried along, but never searched or edited: parsing it would take gigabytes."""
+TOO_LARGE = f"is over {LARGEST_FILE // 10**6} MB, so it is neither searched nor edited"
+BYTES_AT_ONCE = 8_000_000
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, weakref_slot=True)
 class File:
     """A file's bytes and git mode. A link's bytes are its target."""
 
@@ -23,7 +27,13 @@ class File:
 
     def write(self, path: Path) -> None:
         """Create `path`, which must not exist."""
-        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            self._create(path)
+        except FileNotFoundError:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            self._create(path)
+
+    def _create(self, path: Path) -> None:
         if self.mode == LINK:
             path.symlink_to(os.fsdecode(self.data))
             return
@@ -74,17 +84,21 @@ class Tree:
     """What has changed since the listing."""
     folder: Path | None = None
     """A folder that holds exactly this tree, if there is one. It is not ours to write in."""
+    sizes: Mapping[str, int] = field(default_factory=dict)
+    """Of the listed files, in bytes."""
 
     @classmethod
     def of(cls, files: Mapping[str, str | bytes]) -> Tree:
         """A tree held in memory."""
         data = {path: v.encode() if isinstance(v, str) else v for path, v in files.items()}
-        return cls(dict.fromkeys(data, REGULAR), lambda paths: [data[path] for path in paths])
+        modes, sizes = dict.fromkeys(data, REGULAR), {path: len(data[path]) for path in data}
+        return cls(modes, lambda paths: [data[path] for path in paths], sizes=sizes)
 
     @cached_property
     def paths(self) -> list[str]:
         """Every file and link, sorted."""
-        return sorted(path for path in {**self.listing, **self.edits} if path in self)
+        kept = [path for path in self.listing if path not in self.edits]
+        return sorted(kept + [path for path, file in self.edits.items() if file])
 
     def under(self, folder: str) -> list[str]:
         """The paths in a folder other than the root, at any depth."""
@@ -100,6 +114,12 @@ class Tree:
             return file.mode if file else None
         return self.listing.get(path)
 
+    def is_oversized(self, path: str) -> bool:
+        return self.size(path) > LARGEST_FILE
+
+    def size(self, path: str) -> int:
+        return len(file.data) if (file := self.edits.get(path)) else self.sizes.get(path, 0)
+
     def read(self, path: str) -> bytes:
         return self.read_many([path])[path]
 
@@ -109,6 +129,18 @@ class Tree:
         unedited = [path for path in wanted if path not in self.edits]
         found = dict(zip(unedited, self.fetch(unedited), strict=True)) if unedited else {}
         return {p: file.data if (file := self.edits.get(p)) else found[p] for p in wanted}
+
+    def scan(self, paths: Iterable[str]) -> Iterator[tuple[str, bytes]]:
+        """Each file that is not oversized, holding only a few megabytes at a time."""
+        batch, room = [], BYTES_AT_ONCE
+        for path in paths:
+            if (size := self.size(path)) <= LARGEST_FILE:
+                batch.append(path)
+                room -= size
+            if room < 0:
+                yield from self.read_many(batch).items()
+                batch, room = [], BYTES_AT_ONCE
+        yield from self.read_many(batch).items()
 
     def file(self, path: str) -> File | None:
         return self.files([path])[path]
@@ -128,4 +160,4 @@ class Tree:
         return {path: file for path, file in edits.items() if file != now[path]}
 
     def after(self, edits: Edits) -> Tree:
-        return Tree(self.listing, self.fetch, {**self.edits, **edits}) if edits else self
+        return replace(self, edits={**self.edits, **edits}, folder=None) if edits else self

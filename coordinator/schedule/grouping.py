@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 
 from coordinator.parts import Group, group_id
+from coordinator.schedule.order import roots
 from shippies import scope
 from shippies.guards.protected import is_protected, is_test
 from shippies.guards.workload import named_by
@@ -19,10 +20,12 @@ def handed_out(step: Task, tree: Tree, paths: Iterable[str], private: Sequence[s
     """Those of `paths` that are the task's to change, and that match its `where` and `select`."""
 
     def editable(path: str) -> bool:
+        if tree.mode(path) in (None, LINK) or tree.is_oversized(path):
+            return False
         return not is_protected(path, tree) or (step.may_edit_tests and is_test(path, tree))
 
     in_scope = filter(scope.covers(step.paths, (*step.exclude, *private)), paths)
-    files = [path for path in in_scope if tree.mode(path) not in (None, LINK) and editable(path)]
+    files = list(filter(editable, in_scope))
     if isinstance(step, Optimize):
         fixed = named_by(step.benchmark, tree)
         files = [path for path in files if is_code(path) and path not in fixed]
@@ -40,11 +43,10 @@ def groups_of(
     for path in handed_out(step, tree, tree.paths, private):
         files[name_of(path)].append(path)
     after: dict[str, list[str]] = defaultdict(list)
-    roots = [scope.root_of(path) for path in step.paths]
+    own = set(roots(step, tree))
+    above = {folder for root in own for folder in scope.lineage(root)}
     for group in upstream:
-        if any(
-            root in scope.lineage(group.name) or group.name in scope.lineage(root) for root in roots
-        ):
+        if group.name in above or not own.isdisjoint(scope.lineage(group.name)):
             after[group.name].append(group.id)
     names = sorted({*files, *after})
     if learns_a_rule(step, len(names)):

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from shippies.plan.types import Create, Delete, Edit, Rewrite, Step, Task
-from shippies.scope import directory, lineage, root_of
+from shippies.scope import directory, lineage, root_of, spellings
 from shippies.tree import LINK, Tree
 
 
@@ -29,9 +29,9 @@ class _Claims:
 def roots(step: Step, base: Tree) -> list[str]:
     """Paths under which lies everything that the step reads or changes."""
     if isinstance(step, Edit | Create | Delete):
-        return ["." if LINK in map(base.mode, lineage(step.file)) else step.file]
+        return ["." if LINK in map(base.mode, lineage(p)) else p for p in spellings(step.file)]
     if isinstance(step, Rewrite | Task):
-        return [root_of(path) for path in step.paths]
+        return [root_of(path) for typed in step.paths for path in spellings(typed)]
     return ["."]
 
 

@@ -12,15 +12,20 @@ import msgspec
 from msgspec import inspect
 from msgspec.structs import replace
 
-from shippies.errors import Refused, did_you_mean
+from shippies.errors import did_you_mean
 from shippies.plan.document import Document, Key
 from shippies.plan.types import Create, Plan, Rewrite, Step, Strict, Task, Tests
+from shippies.typed import read_typed, typed_text
 
 MAX_BYTES = 2_000_000
 STEP_TYPES: dict[str, type[Step]] = {kind.__name__.lower(): kind for kind in get_args(Step)}
 TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 WORDS = {"str": "text", "array": "a list", "object": "a mapping", "bool": "true or false"}
 WORDS |= {"int": "a whole number", "float": "a number", "null": "nothing"}
+NOTHING = ("", "~", "null", "Null", "NULL")
+MAY_BE_UNSET = {"tests", "format", "command", "setup", "junit", "network", "known_failures"}
+MAY_BE_UNSET |= {"needs", "imports", "check", "agent", "skills", "benchmark"}
+"""For these `null` means "not set". For any other key it is text: code, a name or a path."""
 
 S = TypeVar("S", bound=Strict)
 Skills = Callable[[], Collection[str]]
@@ -28,33 +33,21 @@ Skills = Callable[[], Collection[str]]
 
 
 def load_plan(file: Path, skills: Skills | None = None) -> Plan:
-    try:
-        with file.open("rb") as stream:
-            data = stream.read(MAX_BYTES + 1)
-        if len(data) > MAX_BYTES:
-            raise Refused(f"{file}:1: a plan may hold {MAX_BYTES:,} bytes at most.")
-        return parse_plan(data.decode("utf-8-sig"), str(file), skills)
-    except OSError as error:
-        raise Refused(f"{file}: {error.strerror}.") from None
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise Refused(f"{file}:{line}: this is not UTF-8. Save the plan as UTF-8.") from None
+    return parse_plan(read_typed(file, MAX_BYTES), str(file), skills)
 
 
 def parse_plan(text: str, name: str = "plan.yaml", skills: Skills | None = None) -> Plan:
     """Every step gets an id, and stands after the steps that it needs."""
-    document = Document(name, text)
+    document = Document(name, typed_text(name, text.encode(errors="surrogatepass"), MAX_BYTES))
     data = _mapping(document, document.data, (), "a plan")
     _check_keys(document, data, (), Plan)
     if not isinstance(data.get("steps"), list) or not data["steps"]:
         raise document.refuse(("steps",), "a plan needs 'steps': a list of one step or more.")
-    tests = data.get("tests") or {}
-    tests = tests if isinstance(tests, dict) else {"command": tests}
     steps = [_step(document, step, ("steps", n)) for n, step in enumerate(data["steps"])]
     if skills:
         _check_skills(document, steps, skills)
     parts = {
-        "tests": _build(document, tests, ("tests",), Tests),
+        "tests": _tests(document, data.get("tests", {})),
         "steps": _in_order(document, _named(document, steps)),
     }
     return _build(document, data | parts, (), Plan)
@@ -65,6 +58,15 @@ def _mapping(document: Document, data: Any, key: Key, what: str) -> dict[str, An
         example = "type: edit" if key else "steps:"
         raise document.refuse(key, f"{what} must be a mapping, with keys such as {example!r}.")
     return data
+
+
+def _tests(document: Document, data: Any) -> Tests:
+    tests = _build(
+        document, data if isinstance(data, dict) else {"command": data}, ("tests",), Tests
+    )
+    if any(command.strip() in NOTHING for command in tests.command):
+        raise document.refuse(("tests", "command"), "a test command is blank. Remove it.")
+    return tests
 
 
 def _step(document: Document, data: Any, key: Key) -> Step:
@@ -126,7 +128,9 @@ def _check_keys(document: Document, data: dict[str, Any], key: Key, kind: type[S
 def _build(document: Document, data: dict[str, Any], key: Key, kind: type[S]) -> S:
     _check_keys(document, data, key, kind)
     typed = {
-        name: _typed(document, v, (*key, name), _fields(kind)[name]) for name, v in data.items()
+        name: _typed(document, value, (*key, name), _fields(kind)[name])
+        for name, value in data.items()
+        if not (name in MAY_BE_UNSET and value in NOTHING)
     }
     try:
         return msgspec.convert(typed, kind, strict=False)
@@ -199,7 +203,9 @@ def _named(document: Document, steps: list[Step]) -> list[Step]:
             raise document.refuse(("steps", n, "id"), f"duplicate id {step.id!r}.")
 
     def free(name: str) -> str:
-        return free(f"{name}_") if name in seen else name
+        while name in seen:
+            name += "_"
+        return name
 
     return [replace(s, id=s.id or free(f"{s.kind}-{n}")) for n, s in enumerate(steps, 1)]
 

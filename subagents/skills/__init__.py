@@ -1,5 +1,6 @@
 """Skills in the Agent Skills format: those in this folder, and the repository's own."""
 
+import logging
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -7,12 +8,15 @@ from functools import cache
 from pathlib import Path
 
 from shippies.errors import Rejected, did_you_mean
-from shippies.tree import REGULAR, Tree
+from shippies.source import text_of
+from shippies.tree import LINK, Tree
+from shippies.typed import NO_BREAK_SPACE
 
 HOMES = (".claude/skills", ".agents/skills", ".shippies/skills")
 """Where a repository keeps skills. Of two with one name, the later wins."""
-FRONT_MATTER = re.compile(r"---[ \t]*\r?\n(.*?)^---[ \t]*\r?$(.*)", re.DOTALL | re.MULTILINE)
-PLAIN_VALUE = re.compile(r"^(name|description):[ \t]+([^\s\"'|>].*?)\s*$", re.MULTILINE)
+LARGEST, LONGEST_HEADER = 1_000_000, 16_000
+FRONT_MATTER = re.compile(r"\s*+---[ \t]*\n(.*?)^---[ \t]*$(.*)", re.DOTALL | re.MULTILINE)
+PLAIN_VALUE = re.compile(r"^(name|description) *:[ \t]*+(?=[^\s\"'|>])", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -29,12 +33,10 @@ class Skill:
 
 
 def skills_of(tree: Tree) -> dict[str, Skill]:
-    paths = [p for home in HOMES for p in tree.under(home) if p.endswith("/SKILL.md")]
-    files = tree.read_many(path for path in paths if tree.mode(path) == REGULAR)
-    own = (
-        parse(data.decode("utf-8-sig", "replace"), path.removesuffix("/SKILL.md"))
-        for path, data in files.items()
-    )
+    found = (path for home in HOMES for path in tree.under(home) if tree.mode(path) != LINK)
+    paths = [path for path in found if path.lower().endswith("/skill.md")]
+    files = tree.read_many(path for path in paths if tree.size(path) <= LARGEST)
+    own = (_usable(path, files.get(path)) for path in paths)
     return {skill.name: skill for skill in (*_bundled(), *own) if skill}
 
 
@@ -46,29 +48,45 @@ def named(skills: Mapping[str, Skill], name: str) -> Skill:
 
 
 @cache
-def _bundled() -> list[Skill | None]:
-    files = sorted(Path(__file__).parent.glob("*/SKILL.md"))
-    return [parse(file.read_text(encoding="utf-8"), "") for file in files]
+def _bundled() -> list[Skill]:
+    return [parse(file.read_bytes()) for file in sorted(Path(__file__).parent.glob("*/SKILL.md"))]
 
 
 @cache
-def parse(text: str, folder: str) -> Skill | None:
-    """Nothing for a skill with no description, or whose front matter cannot be read."""
-    from ruamel.yaml import YAML
-    from ruamel.yaml.error import YAMLError
-
-    parts = FRONT_MATTER.match(text)
-    if not parts:
-        return None
-    # Authors write `description: Use when: ...`, which YAML refuses unless it is a block.
-    header = PLAIN_VALUE.sub(r"\1: >-\n \2", parts[1])
+def _usable(path: str, data: bytes | None) -> Skill | None:
+    """Another tool's broken skill stops no run. Cached, so that a run warns once."""
     try:
-        fields = YAML(typ="base").load(header)
-    except (YAMLError, RecursionError):
+        if data is None:
+            raise Rejected(f"it holds over {LARGEST:,} bytes. Move text to files beside it.")
+        return parse(data, path.rpartition("/")[0])
+    except Rejected as error:
+        logging.getLogger(__name__).warning("Skipped the skill %r: %s", path, error)
         return None
-    if not isinstance(fields, dict) or not isinstance(fields.get("description"), str):
-        return None
-    description = " ".join(fields["description"].split())[:1024]
-    name = fields.get("name")
-    name = name if name and isinstance(name, str) else folder.rpartition("/")[2]
-    return Skill(name[:64], description, parts[2].strip(), folder) if description else None
+
+
+def parse(data: bytes, folder: str = "") -> Skill:
+    parts = FRONT_MATTER.match(re.sub(r"\r\n?", "\n", text_of(data)).replace(NO_BREAK_SPACE, " "))
+    if not parts:
+        raise Rejected("it must be UTF-8, and start with front matter between two lines of ---.")
+    fields = _fields(parts[1])
+    if not (description := " ".join(fields.get("description", "").split())[:1024]):
+        raise Rejected("its front matter needs a `description`.")
+    name = fields.get("name", "").strip() or folder.rpartition("/")[2]
+    return Skill(name[:64], description, parts[2].strip(), folder)
+
+
+def _fields(header: str) -> dict[str, str]:
+    from ruamel.yaml import YAML
+
+    from shippies.plan.document import UNREADABLE
+
+    if len(header) > LONGEST_HEADER:
+        raise Rejected(f"its front matter holds over {LONGEST_HEADER:,} characters.")
+    try:
+        # Authors write `description: Use when: ...`, which YAML refuses unless it is a block.
+        fields = YAML(typ="base").load(PLAIN_VALUE.sub(r"\1: >-\n ", header))
+    except (*UNREADABLE, TypeError, RecursionError) as error:
+        cause = getattr(error, "problem", None) or str(error).partition("\n")[0]
+        raise Rejected(f"its front matter is not valid YAML: {cause}.") from None
+    pairs = fields.items() if isinstance(fields, dict) else ()
+    return {key: value for key, value in pairs if isinstance(value, str)}

@@ -2,6 +2,7 @@ import pytest
 
 from shippies.config import load_config, user_config_file
 from shippies.errors import Refused
+from shippies.scope import matcher
 
 
 @pytest.fixture
@@ -90,11 +91,21 @@ def test_a_repository_can_only_tighten_what_the_user_set(load):
         ("[limits]\nmax_cost = nan", "limits.max_cost"),
         ('private = "a"', "Expected `array`, got `str` in private"),
         ("[limits", "shippies.toml: Expected ']'"),
+        ("\nreview\xa0= true", "Line 2 has a no-break space"),
+        pytest.param("a." * 60 + "a = 1", "toml:1: this is nested", id="deep key"),
+        pytest.param("a = " + "[" * 5000, "nested too deeply", id="deep list"),
     ],
 )
 def test_a_mistake_is_refused_with_the_way_out(load, text, says):
     with pytest.raises(Refused, match=says):
         load(shared=text)
+
+
+@pytest.mark.parametrize(
+    "typed", ["/keys/größe", " keys/größe/ ", "keys\\größe", "keys/gro\u0308ße"]
+)
+def test_a_private_path_is_private_however_it_is_typed(load, typed):
+    assert matcher(load(shared=f"private = ['{typed}']\r").private)("keys/größe/a.pem")
 
 
 def test_a_key_pasted_in_place_of_its_variable_is_not_echoed(load):

@@ -49,7 +49,16 @@ EDIT = "steps:\n  - type: edit\n    file: a.py\n    find: x\n    replace: y\n"
         ("", "plan.yaml:1: a plan needs 'steps'"),
         ("- type: edit", "plan.yaml:1: a plan must be a mapping"),
         ("steps: &a [*a]", "levels deep"),
-        ("steps: " + "[" * 5000, "levels deep"),
+        ("steps: " + "[" * 60, "levels deep"),
+        (f"a: &a {'x' * 30_000}\nsteps: [{'*a,' * 700}]", "20,000,000 characters"),
+        (f"a: &a [{'x,' * 500}]\nsteps: [{'*a,' * 500}]", "200,000 values"),
+        (EDIT.replace("file: ", "file:\xa0"), "Line 3 has a no-break space"),
+        (f"```yaml\n{EDIT}```", "plan.yaml:1: not valid YAML: it cannot start with '`'"),
+        (EDIT.replace(": y", r': "\ud800"'), "plan.yaml:5: a '\\u' escape"),
+        (EDIT.replace(": y", r': "\U99999999"'), "plan.yaml:5: not valid YAML"),
+        (f"%YAML 1.9\n---\n{EDIT}", "not valid YAML"),
+        (EDIT + "tests: [make, ' ']", "plan.yaml:6: a test command is blank"),
+        (f"steps:\n- {{type: task, prompt: p, where: 'f({'$$$,' * 9})'}}", "8 `$$$` lists"),
     ],
     ids=lambda text: text[-30:],
 )
@@ -62,6 +71,18 @@ def test_a_mistake_is_refused_with_its_line_and_cause(text, said):
 @pytest.mark.parametrize("typed", ["1.10", "off", "0755", "null", "~", "2027-01-02", "1e3"])
 def test_text_is_kept_as_typed(typed):
     assert parse_plan(EDIT.replace(": y\n", f": {typed}\n")).steps[0].replace == typed
+
+
+@pytest.mark.parametrize(
+    "unset", ["tests:", "tests: null", "format: ~", "tests: {command: null, network: null}"]
+)
+def test_a_setting_that_is_null_or_empty_is_not_set(unset):
+    assert parse_plan(EDIT + unset) == parse_plan(EDIT)
+
+
+def test_a_plan_in_json_keeps_characters_that_take_two_escapes():
+    step = {"type": "create", "file": "a", "content": "🚢"}
+    assert parse_plan(json.dumps({"steps": [step]})).steps[0].content == "🚢"
 
 
 def test_short_forms_mean_the_long_ones():

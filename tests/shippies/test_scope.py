@@ -1,5 +1,6 @@
 import pytest
 
+from shippies.errors import Refused
 from shippies.owners import owner_finder
 from shippies.scope import root_of, select
 from shippies.tree import Tree
@@ -12,6 +13,8 @@ TREE = Tree.of(dict.fromkeys(["a.py", "app/b.py", "app/[id]/c.ts", "apple/d.py",
     [
         (["app"], [], ["app/[id]/c.ts", "app/b.py"]),
         (["app/[id]"], [], ["app/[id]/c.ts"]),
+        (["app"], ["app/[user-id]", "[!b].ts"], ["app/b.py"]),
+        (["app/**"], ["*a" * 40 + "b", "**/[^a-b].*"], ["app/b.py"]),
         (["*.py"], ["app*"], ["a.py"]),
         (["*/*.py"], [], ["app/b.py", "apple/d.py"]),
         (["."], ["app", "**/e.py"], ["a.py", "apple/d.py"]),
@@ -48,3 +51,18 @@ def test_the_last_valid_matching_line_names_the_owner(path, owner):
     ]
     tree = Tree.of({".github/CODEOWNERS": "\r\n".join(lines), "CODEOWNERS": "* @ignored"})
     assert owner_finder(tree)(path) == owner
+
+
+@pytest.mark.parametrize("line", ["/größe/\xa0@a\xa0", "/gro\u0308ße/ @a", "* @b\r/größe/\t@a"])
+def test_codeowners_is_read_however_it_was_typed(line):
+    assert owner_finder(Tree.of({"CODEOWNERS": line}))("größe/a.py") == "@a"
+
+
+def test_a_line_that_github_would_skip_is_named(caplog):
+    assert owner_finder(Tree.of({"CODEOWNERS": "* @all\n*.py @a, @b"}))("a.py") == "@all"
+    assert "CODEOWNERS:2: '@a,' is not @user" in caplog.text
+
+
+def test_codeowners_in_utf_16_is_refused():
+    with pytest.raises(Refused, match="CODEOWNERS:1: this is not UTF-8"):
+        owner_finder(Tree.of({"CODEOWNERS": "* @all".encode("utf-16")}))
