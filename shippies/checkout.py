@@ -21,13 +21,17 @@ def find_root(folder: Path) -> Path:
 
 def mode_of(path: str | Path) -> str | None:
     """The git mode of a file or link on disk. Anything else has none."""
+    return _mode_and_size(path)[0]
+
+
+def _mode_and_size(path: str | Path) -> tuple[str | None, int]:
     try:
-        bits = os.lstat(path).st_mode
+        facts = os.lstat(path)
     except (FileNotFoundError, NotADirectoryError):
-        return None
-    if stat.S_ISREG(bits):
-        return EXECUTABLE if bits & stat.S_IXUSR else REGULAR
-    return LINK if stat.S_ISLNK(bits) else None
+        return None, 0
+    if stat.S_ISREG(facts.st_mode):
+        return EXECUTABLE if facts.st_mode & stat.S_IXUSR else REGULAR, facts.st_size
+    return LINK if stat.S_ISLNK(facts.st_mode) else None, facts.st_size
 
 
 def read_file(path: str | Path, mode: str) -> bytes:
@@ -65,10 +69,13 @@ def working_tree(root: Path) -> Tree:
         # The index may still list files under a folder that has since become a link.
         return folder == "." or (is_real(directory(folder)) and not os.path.islink(root / folder))
 
-    names = Git(root).fields("ls-files", "-z", "--cached", "--others", "--exclude-standard")
-    listing = {n: mode for n in names if (mode := mode_of(f"{root}/{n}")) and is_real(directory(n))}
+    listing, sizes = dict[str, str](), dict[str, int]()
+    for name in Git(root).fields("ls-files", "-z", "--cached", "--others", "--exclude-standard"):
+        mode, size = _mode_and_size(f"{root}/{name}")
+        if mode and is_real(directory(name)):
+            listing[name], sizes[name] = mode, size
 
     def fetch(paths: Sequence[str]) -> list[bytes]:
         return [read_file(f"{root}/{path}", listing[path]) for path in paths]
 
-    return Tree(listing, fetch, folder=root)
+    return Tree(listing, fetch, folder=root, sizes=sizes)

@@ -5,6 +5,7 @@ import subprocess
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import BinaryIO
 
 from shippies.errors import Refused, Unavailable
 
@@ -23,7 +24,14 @@ class Git:
     locks: tuple[int, ...] = ()
     """Descriptors that git keeps open, so that they stay locked if it outlives us."""
 
-    def __call__(self, *args: str, stdin: bytes = b"", ok: tuple[int, ...] = (0,)) -> bytes:
+    def __call__(
+        self,
+        *args: str,
+        stdin: bytes = b"",
+        ok: tuple[int, ...] = (0,),
+        into: BinaryIO | None = None,
+    ) -> bytes:
+        """What git prints, unless that goes `into` a file."""
         inherited = {
             name: value
             for name, value in os.environ.items()
@@ -33,7 +41,8 @@ class Git:
             done = subprocess.run(
                 ["git", "-C", self.folder, *SETTINGS, *args],
                 input=stdin,
-                capture_output=True,
+                stdout=into or subprocess.PIPE,
+                stderr=subprocess.PIPE,
                 env={
                     **inherited,
                     "GIT_OPTIONAL_LOCKS": "0",

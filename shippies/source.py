@@ -11,6 +11,7 @@ from itertools import pairwise
 
 from shippies.errors import Rejected
 from shippies.languages import language_of
+from shippies.tree import LARGEST_FILE, TOO_LARGE
 
 MARKS = {
     codecs.BOM_UTF8: "utf-8",
@@ -29,6 +30,8 @@ class Source:
     @classmethod
     def decode(cls, path: str, data: bytes) -> Source:
         """UTF-8, unless a byte order mark or Python's coding line says otherwise."""
+        if len(data) > LARGEST_FILE:
+            raise Rejected(f"{path}: {TOO_LARGE}.")
         mark = next((mark for mark in MARKS if data.startswith(mark)), b"")
         encoding = MARKS.get(mark) or _declared(path, data)
         try:

@@ -10,22 +10,25 @@ import io
 import os
 import re
 import shutil
+import sys
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
+from weakref import WeakValueDictionary
 
 from platformdirs import user_state_path
 
 from shippies.checkout import working_tree
 from shippies.git import Git, nul_separated
-from shippies.tree import Edits, File, Tree
+from shippies.tree import LARGEST_FILE, Edits, File, Tree
 
 SIGNATURE = "Shippies <shippies@localhost> 0 +0000"
 RAW_BYTES = b"* -text -eol -filter -ident -working-tree-encoding !diff\n"
 ABSENT = "000000"
+STREAMED = ("-c", f"core.bigFileThreshold={LARGEST_FILE}")
 LEFT_BY_KILLS = ("**/*.lock", "fast_import_crash_*", "objects/pack/*.keep", "objects/pack/.tmp-*")
 
 
@@ -61,6 +64,8 @@ class Store:
         # The reader, the editor, the guards and the gate each ask for a group's few files.
         self.edits = lru_cache(maxsize=256)(self._edits)
         self._blob = lru_cache(maxsize=1024)(lambda blob: next(self._blobs([blob])))
+        self._files = WeakValueDictionary[tuple[str, str], File]()
+        """By mode and id. Each tree of a run holds the earlier steps' files, and shares them."""
         if not (self.folder / "git").exists():
             self._create()
 
@@ -97,7 +102,7 @@ class Store:
             if gone := [path for path in known if path not in present]:
                 git("update-index", "--force-remove", "-z", "--stdin", stdin=nul_separated(gone))
             # Streaming a first snapshot into one pack is far faster than a file for each object.
-            pack = () if known else ("-c", "core.bigFileThreshold=1")
+            pack = STREAMED if known else ("-c", "core.bigFileThreshold=1")
             add = ("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
             git(*pack, *add, stdin=nul_separated(list(present)))
             tree = git.line("write-tree")
@@ -113,6 +118,7 @@ class Store:
         stream += [b"D %s\n" % _quoted(path) for path, file in edits.items() if file is None]
         for path, file in edits.items():
             if file:
+                self._files[file.mode, _blob_id(file.data)] = file
                 stream.append(b"M %s inline %s\n" % (file.mode.encode(), _quoted(path)))
                 stream.append(b"data %d\n%s\n" % (len(file.data), file.data))
         stream.append(b"\nget-mark :1\nreset refs/new\n\n")
@@ -127,14 +133,22 @@ class Store:
         return tree.after(self.edits(first, commit))
 
     def _list(self, commit: str) -> Tree:
-        entries = self.git.entries(commit)
-        modes = {path: mode for path, (mode, _) in entries.items()}
+        modes, blobs, sizes = dict[str, str](), dict[str, str](), dict[str, int]()
+        for row in self.git.fields("ls-tree", "-r", "-l", "-z", commit):
+            facts, _, path = row.partition("\t")
+            mode, _, blobs[path], size = facts.split()
+            modes[path], sizes[path] = sys.intern(mode), int(size)
 
         def fetch(paths: Sequence[str]) -> Iterable[bytes]:
-            ids = [entries[path][1] for path in paths]
+            ids = [blobs[path] for path in paths]
             return self._blobs(ids) if len(ids) > 1 else map(self._blob, ids)
 
-        return Tree(modes, fetch)
+        return Tree(modes, fetch, sizes=sizes)
+
+    def copy_out(self, commit: str, path: str, target: Path) -> None:
+        """Fill `target` with a file that is too large to hold in memory."""
+        with target.open("wb") as file:
+            self.git(*STREAMED, "cat-file", "blob", f"{commit}:{path}", into=file)
 
     def _blobs(self, ids: Sequence[str]) -> Iterator[bytes]:
         output = io.BytesIO(
@@ -147,11 +161,16 @@ class Store:
     def _edits(self, old: str, new: str) -> Edits:
         """What turns one commit into the other."""
         fields = self.git.fields("diff-tree", "-r", "-z", old, new) if old != new else []
-        entries = [
-            (path, *facts.split()[1:4:2]) for facts, path in zip(*[iter(fields)] * 2, strict=True)
-        ]
-        data = self._blobs([blob for _, mode, blob in entries if mode != ABSENT])
-        return {p: None if mode == ABSENT else File(next(data), mode) for p, mode, _ in entries}
+        keys = {
+            sys.intern(path): (facts.split()[1], facts.split()[3])
+            for facts, path in zip(fields[::2], fields[1::2], strict=True)
+        }
+        files = {key: self._files.get(key) for key in keys.values()}
+        unread = [key for key, file in files.items() if not file and key[0] != ABSENT]
+        blobs = self._blobs([blob for _, blob in unread]) if unread else ()
+        for key, data in zip(unread, blobs, strict=True):
+            files[key] = self._files[key] = File(data, key[0])
+        return {path: files[key] for path, key in keys.items()}
 
     def diff(self, old: str, new: str, *options: str) -> bytes:
         """A patch, as `git diff` prints it."""
@@ -175,6 +194,10 @@ class Store:
     def forget_snapshot(self) -> None:
         """The next one reads every file again."""
         (self.folder / "git/index").unlink(missing_ok=True)
+
+
+def _blob_id(data: bytes) -> str:
+    return hashlib.sha1(b"blob %d\0%s" % (len(data), data), usedforsecurity=False).hexdigest()
 
 
 def _quoted(path: str) -> bytes:

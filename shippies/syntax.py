@@ -10,7 +10,7 @@ from shippies.errors import Rejected
 from shippies.languages import language_of, parse
 from shippies.parallel import spread
 from shippies.source import Source
-from shippies.tree import LINK, Edits, Tree
+from shippies.tree import LARGEST_FILE, LINK, Edits, Tree
 
 Fault = tuple[int, str]
 Parser = Callable[[str], Fault | None]
@@ -30,7 +30,10 @@ def broken(before: Tree, edits: Edits) -> str | None:
     files = {
         path: file.data
         for path, file in sorted(edits.items())
-        if file and file.mode != LINK and _parsers(path, file.data)
+        if file
+        and file.mode != LINK
+        and len(file.data) <= LARGEST_FILE
+        and _parsers(path, file.data)
     }
     errors = spread(lambda path: _error(path, files[path], ()), files)
     for path in (path for path, error in errors.items() if error):

@@ -9,7 +9,7 @@ from coordinator.merge.assembly import Assembler, Assembly, Choice
 from coordinator.merge.blame import Blame
 from coordinator.merge.trials import Allowance, Trials
 from coordinator.parts import Part
-from coordinator.strays import stray_paths
+from coordinator.strays import oversized_files, stray_paths
 from coordinator.verdict import Counts, StepVerdict, Verdict, reason_of, status_of
 from shippies.gate.compare import passed
 from shippies.gate.judge import Gate, Judgement
@@ -83,6 +83,7 @@ class Merger:
         findings += tuple(
             stray_paths(self.state.plan.steps, assembly.statuses, self.changes.base_tree, made)
         )
+        findings += tuple(oversized_files(self.state.plan.steps, self.changes.base_tree))
         results = judgement.results
         counts = [len(results.having(status)) for status in ("passed", "failed", "skipped")]
         return Verdict(

@@ -2,6 +2,7 @@
 
 import heapq
 import itertools
+from collections import Counter
 from collections.abc import Awaitable, Callable, Iterable
 from typing import Literal, NamedTuple
 
@@ -30,13 +31,15 @@ class Dag:
         self._graph.add_node(node, weight=weight)
         self._unfinished[node] = 0
         self._new.append(node)
-        for earlier, later in [
-            *((other, node) for other in after),
-            *([(node, before)] if before else []),
-        ]:
-            if not self._graph.has_edge(earlier, later):
-                self._graph.add_edge(earlier, later)
-                self._unfinished[later] += earlier not in self._done
+        for earlier in after:
+            self._order(earlier, node)
+        if before:
+            self._order(node, before)
+
+    def _order(self, earlier: Node, later: Node) -> None:
+        if not self._graph.has_edge(earlier, later):
+            self._graph.add_edge(earlier, later)
+            self._unfinished[later] += earlier not in self._done
 
     def ancestors(self, node: Node) -> set[Node]:
         return nx.ancestors(self._graph, node)
@@ -45,7 +48,7 @@ class Dag:
         """Visit each node when it is ready: `jobs` groups at once, longest path first."""
         ready: list[tuple[float, int, Node]] = []
         order = itertools.count()
-        running = {"start": 0, "group": 0, "end": 0}
+        running = Counter[str]()
 
         async def run(node: Node) -> None:
             await visit(node)

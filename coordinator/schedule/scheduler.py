@@ -35,11 +35,12 @@ class Scheduler:
         self.project, self.run, self.state, self.store = project, run, run.state, project.store
         self.changes, self.worker, self.gate = changes, worker, gate
         self.steps = {step.id: step for step in self.state.plan.steps}
+        self.places = {step: place for place, step in enumerate(self.steps)}
         self.dag = Dag()
         self.statuses: dict[str, StepStatus] = {}
         self.groups: dict[str, Group] = {}
-        self.seen: dict[str, list[Part]] = {}
-        """The parts that each step starts from."""
+        self.starts: dict[str, str] = {}
+        """The commit that each task starts from."""
         self.accepted = accepted(run.journal) if worker and not self.state.options.fresh else {}
 
     async def work(self) -> None:
@@ -69,12 +70,9 @@ class Scheduler:
             await self._carry_out(step)
 
     def _before(self, step: Step) -> list[Part]:
-        ended = {
-            node.id for node in self.dag.ancestors(Node("start", step.id)) if node.kind == "end"
-        }
-        return [
-            part for other in self.steps if other in ended for part in self.state.parts_of(other)
-        ]
+        ended = (n.id for n in self.dag.ancestors(Node("start", step.id)) if n.kind == "end")
+        in_order = sorted(ended, key=self.places.__getitem__)
+        return [part for other in in_order for part in self.state.parts_of(other)]
 
     def _commit(self, parts: Sequence[Part]) -> str:
         return self.changes.commit(self.changes.together([p for p in parts if p.status == "done"]))
@@ -98,8 +96,9 @@ class Scheduler:
     async def _expand(self, step: Task) -> None:
         from coordinator.schedule.grouping import groups_of
 
-        self.seen[step.id] = self._before(step)
-        ended = {part.step for part in self.seen[step.id]}
+        before = self._before(step)
+        self.starts[step.id] = self._commit(before)
+        ended = {part.step for part in before}
         upstream = [
             group
             for other in self.state.waits[step.id]
@@ -107,7 +106,7 @@ class Scheduler:
             for group in self.state.groups[other]
             if group.id in self.groups
         ]
-        tree = self.store.tree(self._commit(self.seen[step.id]))
+        tree = self.store.tree(self.starts[step.id])
         if step.phase == "fix":
             groups = await self._causes(step)
         else:
@@ -128,29 +127,33 @@ class Scheduler:
     async def _work_group(self, group: Group) -> None:
         step = self.steps[group.step]
         assert isinstance(step, Task)
-        commit = self._commit([*self.seen[step.id], *upstream_of(group, self.state)])
+        upstream = self.changes.together(upstream_of(group, self.state))
+        commit = self.store.commit(self.starts[step.id], upstream)
         job = job_of(group, step, commit, self.state, self.project)
         key = key_of(job, self.state, self.store)
+        if not self._is_settled(group, key):
+            self.run.emit(Worked((await self._part(group, job, key),)))
+
+    def _is_settled(self, group: Group, key: str) -> bool:
+        earlier = self.state.parts.get(group.id)
+        if earlier is None or earlier.key != key:
+            return False
+        return earlier.status != "stopped" or self.state.options.leave_stopped
+
+    async def _part(self, group: Group, job: Job, key: str) -> Part:
         part = Part(group.step, group.name, "idle", parent=job.commit, key=key)
-        earlier, sample = self.state.parts.get(group.id), self.state.options.sample
-        again = earlier and earlier.status == "stopped" and not self.state.options.leave_stopped
-        if earlier and earlier.key == key and not again:
-            return
         if not job.files:
-            pass
-        elif (reused := self.accepted.get(key)) and not self.changes.clashes(
-            reused, self.store.tree(job.commit)
-        ):
-            part = replace(reused, step=group.step, name=group.name)
+            return part
+        reused, sample = self.accepted.get(key), self.state.options.sample
+        if reused and not self.changes.clashes(reused, self.store.tree(job.commit)):
             self.run.emit(Acted(group.id, 0, "editor", "reused an earlier run's change"))
-        elif sample and group not in self.state.groups[group.step][:sample]:
-            part = replace(part, status="stopped", reason="not in the sample")
-        else:
-            self.run.emit(Began(group.id))
-            result = await self._unless_stopped(job)
-            files = tuple(self.changes.between(job.commit, result.commit or job.commit))
-            part = replace(part, files=files, **msgspec.structs.asdict(result))
-        self.run.emit(Worked((part,)))
+            return replace(reused, step=group.step, name=group.name)
+        if sample and group not in self.state.groups[group.step][:sample]:
+            return replace(part, status="stopped", reason="not in the sample")
+        self.run.emit(Began(group.id))
+        result = await self._unless_stopped(job)
+        files = tuple(self.changes.between(job.commit, result.commit or job.commit))
+        return replace(part, files=files, **msgspec.structs.asdict(result))
 
     async def _unless_stopped(self, job: Job) -> GroupResult:
         assert self.worker

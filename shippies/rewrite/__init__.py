@@ -109,8 +109,7 @@ def _candidates(tree: Tree, files: Iterable[str], query: Query) -> dict[str, byt
     endings = suffixes(query.language)
     paths = [p for p in files if p.endswith(endings) and tree.mode(p) not in (None, LINK)]
     wide = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-    data = tree.read_many(paths)
-    return {p: d for p, d in data.items() if query.may_match(d) or d.startswith(wide)}
+    return {p: d for p, d in tree.scan(paths) if query.may_match(d) or d.startswith(wide)}
 
 
 def _check_brackets(pattern: str, language: str) -> None:

@@ -23,7 +23,7 @@ def borrowed(tree: Tree, names: Collection[str]) -> dict[str, set[str]]:
     """Which of `names` the repository takes from a module, by the module's own last name."""
     words = "|".join(names)
     found = defaultdict(set)
-    for data in tree.read_many(path for path in tree.paths if path.endswith(".py")).values():
+    for _, data in tree.scan(path for path in tree.paths if path.endswith(".py")):
         if not any(name.encode() in data for name in names):
             continue
         text = text_of(data)

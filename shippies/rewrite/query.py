@@ -22,6 +22,8 @@ LIST_BESIDE_ITEM = re.compile(r", *\$\$\$\w+(?=[,)])|(?<=\()\$\$\$\w+, *(?=[^\s)
 """ast-grep wants the comma even where such a list is empty."""
 WITH_LAST = "_WITH_LAST"
 """ast-grep ends the list of `f($$$A, $B)` too soon, so all go to a name with this ending."""
+LONGEST_PATTERN, MOST_LISTS = 10_000, 8
+"""ast-grep recurses over a pattern, and each list that may be empty doubles its readings."""
 CONFIG_KEYS = ("rule", "constraints", "utils", "transform")
 CALL_CONTEXTS = {"c": "void f() {{ {}; }}", "go": "func f() {{ {} }}"}
 """On its own, a call reads as a type in these languages."""
@@ -109,7 +111,15 @@ def _typed(value: Any, key: str = "") -> Any:
         return int(value)
     if key == "reverse":
         return {"true": True, "false": False}.get(str(value).lower(), value)
+    if key in ("pattern", "context") and isinstance(value, str):
+        _check_size(value)
     return dedent(value).strip() if key == "pattern" and isinstance(value, str) else value
+
+
+def _check_size(pattern: str) -> None:
+    if len(pattern) > LONGEST_PATTERN or pattern.count("$$$") > MOST_LISTS:
+        limits = f"{LONGEST_PATTERN:,} characters and {MOST_LISTS} `$$$` lists"
+        raise ValueError(f"a pattern may hold {limits} at most. Match less at a time.")
 
 
 def _ask_ast_grep(config: Any, language: str) -> None:
@@ -154,21 +164,24 @@ def _prepared(
         pattern = ANONYMOUS.sub(
             lambda found: f"{found[1] or '$$$'}UNNAMED{next(serial)}", result.pop("pattern")
         )
-        readings = list(_readings(pattern, language))
+        readings = list(_readings(pattern, language, set()))
         patterns += dict.fromkeys(text for text, _ in readings)
         result["all"] = [{"any": [reading for _, reading in readings]}, *(result.get("all") or ())]
     return result
 
 
-def _readings(pattern: str, language: str) -> Iterator[tuple[str, dict[str, Any]]]:
+def _readings(pattern: str, language: str, seen: set[str]) -> Iterator[tuple[str, dict[str, Any]]]:
     """Rules for code that looks like `pattern` to a person, though the grammar tells it apart."""
 
     def within(context: str, selector: str) -> dict[str, Any]:
         return {"pattern": {"context": context, "selector": selector}}
 
+    if pattern in seen:
+        return
+    seen.add(pattern)
     yield pattern, {"pattern": pattern}
     for found in LIST_BESIDE_ITEM.finditer(pattern):
-        yield from _readings(pattern[: found.start()] + pattern[found.end() :], language)
+        yield from _readings(pattern[: found.start()] + pattern[found.end() :], language, seen)
     if language in CALL_CONTEXTS and re.fullmatch(r"[\w.$]+\([^()]*\)", pattern):
         yield pattern, within(CALL_CONTEXTS[language].format(pattern), "call_expression")
     if language != "python":

@@ -6,16 +6,17 @@ import posixpath
 from shippies.anchors import replace_anchor
 from shippies.errors import Absent, Rejected, did_you_mean
 from shippies.plan.types import Create, Delete, Edit
-from shippies.scope import directory, lineage
+from shippies.scope import directory, lineage, spellings
 from shippies.source import Source
-from shippies.tree import LINK, Change, File, Tree
+from shippies.tree import LINK, TOO_LARGE, Change, File, Tree
 
 MAX_LINKS = 40
 
 
 def edit(step: Edit, tree: Tree) -> Change:
-    path = resolve(tree, step.file)
-    _require_file(tree, path)
+    path = _existing(tree, resolve(tree, step.file))
+    if tree.is_oversized(path):
+        raise Rejected(f"{path}: {TOO_LARGE}. Use a `command` step.")
     source = Source.decode(path, tree.read(path))
     text = replace_anchor(path, source.text, step.find, step.replace)
     return Change({path: tree.revised(path, source.encode(text))} if text != source.text else {})
@@ -37,9 +38,7 @@ def create(step: Create, tree: Tree) -> Change:
 
 def delete(step: Delete, tree: Tree) -> Change:
     """Deleting a link removes the link, not what it points to."""
-    path = _in_real_folder(tree, step.file)
-    _require_file(tree, path)
-    return Change({path: None})
+    return Change({_existing(tree, _in_real_folder(tree, step.file)): None})
 
 
 def resolve(tree: Tree, path: str) -> str:
@@ -74,9 +73,9 @@ def _in_real_folder(tree: Tree, path: str) -> str:
         raise Rejected(f"{path}: {error}") from None
 
 
-def _require_file(tree: Tree, path: str) -> None:
-    if path in tree:
-        return
+def _existing(tree: Tree, path: str) -> str:
+    if found := next((spelt for spelt in spellings(path) if spelt in tree), None):
+        return found
     if path == "." or tree.under(path):
         raise Rejected(f"{path}: is a directory. Name a file in it.")
     name = posixpath.basename(path)

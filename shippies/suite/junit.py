@@ -3,10 +3,10 @@
 import glob
 import os
 from pathlib import Path
-from xml.etree import ElementTree
 
 from shippies.results import Outcome
-from shippies.suite.transcript import PASSED, SIZE_LIMIT, add_outcome
+from shippies.suite.junit_xml import Report
+from shippies.suite.transcript import SIZE_LIMIT, add_outcome
 from shippies.workspace import Workspace
 
 
@@ -20,12 +20,11 @@ def read_reports(workspace: Workspace, pattern: str, probed: bool) -> dict[str, 
     """By `classname.name`, or `None` if there is no report. ValueError for an unreadable one."""
     reports = _reports(workspace, pattern)
     outcomes: dict[str, Outcome] = {}
-    for root in map(_parse, reports):
-        if probed and root.find("{*}testsuite[@name='pytest']") is not None:
+    for report in map(_parse, reports):
+        if probed and report.by_pytest:
             continue  # Already known, under better ids.
-        for case in root.iterfind(".//{*}testcase"):
-            test = ".".join(filter(None, [case.get("classname"), case.get("name")]))
-            add_outcome(outcomes, test, _outcome(case))
+        for test, outcome in report.outcomes.items():
+            add_outcome(outcomes, test, outcome)
     return outcomes if reports else None
 
 
@@ -42,19 +41,11 @@ def _reports(workspace: Workspace, pattern: str) -> list[Path]:
     return sorted(path for path in paths if path.is_relative_to(folder) and path.is_file())
 
 
-def _parse(report: Path) -> ElementTree.Element:
-    if report.stat().st_size > SIZE_LIMIT:
+def _parse(path: Path) -> Report:
+    if path.stat().st_size > SIZE_LIMIT:
         raise ValueError(f"it is over {SIZE_LIMIT // 1_000_000} MB")
     try:
-        return ElementTree.parse(report).getroot()
-    except (ElementTree.ParseError, LookupError, OSError) as error:
+        with path.open("rb") as file:
+            return Report(file)
+    except OSError as error:
         raise ValueError(error) from None
-
-
-def _outcome(case: ElementTree.Element) -> Outcome:
-    for fault in [*case.findall("{*}failure"), *case.findall("{*}error")]:
-        text = (fault.text or "").strip()
-        return Outcome("failed", fault.get("message") or text, text)
-    for skip in case.findall("{*}skipped"):
-        return Outcome("skipped", skip.get("message") or (skip.text or "").strip())
-    return PASSED

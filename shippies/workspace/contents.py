@@ -19,9 +19,6 @@ from shippies.workspace.extras import Extras
 from shippies.workspace.slot import Slot
 from shippies.workspace.survey import Original, Survey, source_of, survey
 
-BATCH = 2000
-"""How many files are held in memory at once."""
-
 
 @dataclass(frozen=True)
 class Baseline:
@@ -49,6 +46,21 @@ class Baseline:
             if (source := baseline._source(path)) and file.modified >= source.changed
         }
         return baseline
+
+    def write(self, paths: Collection[str], folder: Path) -> None:
+        tree = self.store.tree(self.commit)
+
+        def date(path: str, target: Path) -> None:
+            same = self.found.tracked.get(path)
+            _date(target, same.modified if same else time.time_ns())
+
+        for path, data in tree.scan(paths):
+            tree.revised(path, data).write(target := folder / path)
+            date(path, target)
+        for path in filter(tree.is_oversized, paths):
+            tree.revised(path, b"").write(target := folder / path)
+            self.store.copy_out(self.commit, path, target)
+            date(path, target)
 
     def keep_bytecode(self, slot: Slot, differs: Collection[str]) -> None:
         """Take what a lease compiled from modules that are as in the checkout."""
@@ -84,9 +96,11 @@ def fill(
         if path not in edits and not is_hidden(path)
     }
     copies = {path: file for path, file in extras.copies.items() if path not in wanted}
-    unchanged = {*wanted, *(p for p, file in copies.items() if file == found.ignored.get(p))}
+    unchanged = {p for p, file in copies.items() if file == found.ignored.get(p)}
     copies |= {
-        p: f for p, f in found.bytecode.items() if source_of(p) in unchanged and p not in edits
+        path: file
+        for path, file in found.bytecode.items()
+        if (source_of(path) in wanted or source_of(path) in unchanged) and path not in edits
     }
     wanted |= {path: hash((file, baseline.taken)) for path, file in edits.items() if file}
     wanted |= {path: _origin(file) for path, file in copies.items()}
@@ -101,21 +115,21 @@ def fill(
                 # What the user cannot read, or has removed meanwhile, their tests would not see.
                 with suppress(PermissionError, FileNotFoundError):
                     shutil.copy2(copies[path].home / path, slot.tree / path, follow_symlinks=False)
+            elif edited := edits.get(path):
+                put(slot.tree / path, edited)
             else:
                 stored.append(path)
-        tree = base.after(edits)
-        for start in range(0, len(stored), BATCH):
-            for path, data in tree.read_many(stored[start : start + BATCH]).items():
-                same = None if path in edits else found.tracked.get(path)
-                file = File(data, tree.mode(path) or REGULAR)
-                put(slot.tree / path, file, same.modified if same else None)
+        baseline.write(stored, slot.tree)
 
     slot.fill(wanted, extras.folders, write)
 
 
-def put(path: Path, file: File, modified: int | None = None) -> None:
+def put(path: Path, file: File) -> None:
     file.write(path)
-    moment = time.time_ns() if modified is None else modified
+    _date(path, time.time_ns())
+
+
+def _date(path: Path, moment: int) -> None:
     os.utime(path, ns=(moment, moment), follow_symlinks=False)
 
 

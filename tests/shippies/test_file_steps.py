@@ -47,3 +47,10 @@ def test_an_edit_keeps_the_encoding(head, encoding):
 def test_text_that_the_encoding_cannot_hold_is_rejected():
     with pytest.raises(Rejected, match=r"m\.py:2: '🚢'"):
         edit(Edit(file="m.py", find="N", replace="🚢"), Tree.of({"m.py": "# coding: latin-1\nN"}))
+
+
+def test_a_file_is_found_however_its_accents_are_encoded():
+    tree = Tree.of({"gro\u0308ße.txt": "ko\u0308ln = 1"})
+    assert list(edit(Edit(file="größe.txt", find="1", replace="2"), tree).edits) == tree.paths
+    with pytest.raises(Rejected, match="accents are encoded otherwise"):
+        edit(Edit(file="größe.txt", find="köln", replace="bonn"), tree)

@@ -77,3 +77,12 @@ def test_a_store_that_could_not_be_made_whole_is_made_again(make_repo, monkeypat
     store = Store(root)
 
     assert store.tree(store.snapshot()).read("dos.txt") == b"1\r\n"
+
+
+def test_the_trees_of_a_run_share_the_files_that_they_have_in_common(make_repo):
+    store = Store(make_repo({}))
+    base = store.snapshot()
+    first = store.commit(base, {"a": File(b"1")})
+    second = store.commit(first, {"b": File(b"2")})
+
+    assert store.edits(base, first)["a"] is store.edits(base, second)["a"]
