@@ -12,6 +12,8 @@ WHOLE = "(the test command)"
 It has an outcome where the command gives no per-test results, and fails for a crash, a time-out
 or an exit code that no failed test explains.
 """
+TIMED_OUT = "timed out"
+"""How the message of a time-out starts."""
 
 
 def file_of(test: str) -> str:

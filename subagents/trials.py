@@ -11,6 +11,8 @@ from functools import partial
 from anyio import to_thread
 from msgspec.structs import replace
 
+from shippies.gate.compare import timed_out
+from shippies.gate.luck import TRIES, TRIES_IF_FLAKY, best_of, flaky_in
 from shippies.guards.outcomes import Objection, Outcomes
 from shippies.guards.protected import test_files
 from shippies.results import Results, file_of
@@ -45,12 +47,15 @@ class Tried:
     worse_by: int
     """How many more tests fail than before, if any fails."""
     before: Outcomes
+    flaky: frozenset[str] = frozenset()
+    """Tests that both passed and failed. They count as passed in `results`."""
 
 
 class Trials:
     def __init__(self, suite: Suite, store: Store) -> None:
         self._suite, self._store = suite, store
         self._patience = PATIENCE
+        self._flaky: set[str] = set()
         self._batcher: Batcher[Trial, Tried] = Batcher(self._settle, at_once=1)
         self._once = Once()
 
@@ -70,10 +75,30 @@ class Trials:
             return await self._halves(trials)
         tried = await self._together(trials)
         doubted = [trial for trial, t in zip(trials, tried, strict=True) if t.objection]
-        if len(trials) == 1 or not doubted:
+        if not doubted:
             return tried
+        if len(trials) == 1:
+            return [await self._unless_unlucky(trials[0], tried[0])]
         again = iter(await (self._halves if len(doubted) == len(trials) else self._settle)(doubted))
         return [next(again) if t.objection else t for t in tried]
+
+    async def _unless_unlucky(self, trial: Trial, tried: Tried) -> Tried:
+        """A flaky test must not use up a task's attempts."""
+        runs = [tried.results]
+        while len(runs) < self._tries(tried):
+            [again] = await self._together([trial])
+            runs.append(again.results)
+            flaky = frozenset(flaky_in(runs))
+            self._flaky |= flaky
+            tried = _judged(trial, tried.before, best_of(runs), trial.tests, flaky)
+        return tried
+
+    def _tries(self, tried: Tried) -> int:
+        """The editor's own new tests get no second one."""
+        failing = set(tried.objection.failing if tried.objection else ())
+        if not failing or failing - set(tried.before) or timed_out(tried.results.outcomes.values()):
+            return 1
+        return TRIES_IF_FLAKY if failing <= self._flaky and self._suite.selects else TRIES
 
     async def _halves(self, trials: Sequence[Trial]) -> list[Tried]:
         half = len(trials) // 2
@@ -128,10 +153,16 @@ def _union(selections: Sequence[Selection]) -> Selection:
     return None if None in selections else frozenset().union(*filter(None, selections))
 
 
-def _judged(trial: Trial, before: Outcomes, now: Results, run: Selection) -> Tried:
+def _judged(
+    trial: Trial,
+    before: Outcomes,
+    now: Results,
+    run: Selection,
+    flaky: frozenset[str] = frozenset(),
+) -> Tried:
     others = run - trial.tests if run and trial.tests and not now.whole else frozenset()
     before = {test: outcome for test, outcome in before.items() if file_of(test) not in others}
     own = {test: outcome for test, outcome in now.outcomes.items() if file_of(test) not in others}
     results = replace(now, outcomes=own)
     worse_by = len(results.having("failed")) - len(Results(before).having("failed"))
-    return Tried(results, trial.judge(before, results), worse_by, before)
+    return Tried(results, trial.judge(before, results), worse_by, before, flaky)

@@ -9,6 +9,7 @@ from anyio import to_thread
 
 from shippies.config import Config
 from shippies.errors import Rejected
+from shippies.gate.luck import flaky_finding
 from shippies.guards import awaited, literals
 from shippies.guards.affected import affected_by
 from shippies.guards.conduct import misconduct
@@ -64,6 +65,7 @@ class Validator:
     workspaces: Workspaces
     trials: Trials
     _cleared: set[Diff] = field(default_factory=set)
+    _flaky: dict[Diff, frozenset[str]] = field(default_factory=dict)
     _tried: dict[frozenset[object], Tried] = field(default_factory=dict)
     """An editor may run the tests on the very edits that it then hands in."""
 
@@ -85,6 +87,7 @@ class Validator:
     async def findings(self, diff: Diff) -> list[Finding]:
         """What a human must look at, in a change that may be delivered."""
         found = await to_thread.run_sync(lambda: list(tricks(diff)))
+        found += map(flaky_finding, sorted(self._flaky.get(diff, ())))
         cases = await to_thread.run_sync(literals.special_cases, diff, self.job.step.prompt)
         data = changed_data(diff)
         if (cases or data) and (failing := await self._failing_before(diff)):
@@ -162,6 +165,7 @@ class Validator:
         added = [] if self.job.step.may_edit_tests else diff.new_tests
         product = {path: file for path, file in diff.edits.items() if path not in added}
         alone = await self._try(Trial(self.job.commit, product, tests, worse), adds_tests=False)
+        self._flaky[diff] = alone.flaky
         if not added:
             return self._unless_objected(alone)
 
@@ -170,6 +174,7 @@ class Validator:
             return propped or worse(before, now) or never_run(now, added)
 
         beside = await self._try(Trial(self.job.commit, diff.edits, tests, judge), adds_tests=True)
+        self._flaky[diff] |= beside.flaky
         return self._unless_objected(beside)
 
     async def _try(self, trial: Trial, *, adds_tests: bool) -> Tried:

@@ -8,8 +8,9 @@ import anyio
 
 from coordinator.merge.assembly import Assembler, Choice
 from shippies.gate.candidate import Candidate
-from shippies.gate.compare import crashed, is_real, look_up, not_passing
+from shippies.gate.compare import crashed, is_real, look_up, not_passing, timed_out
 from shippies.gate.judge import GONE, Gate
+from shippies.gate.luck import TRIES
 from shippies.results import Outcome, Results
 
 SAMPLE = 40
@@ -49,8 +50,9 @@ class Trials:
         if sample and (failing := await self._failing_alone(choice, sample)):
             return sample, failing
         # They pass alone, so they need the tests before them, or fail at random.
-        if self.red.keys() - runs.flaky(tree.commit):
-            await runs.repeat(tree, None, "gate", untrusted=tree.untrusted)
+        for _ in range(1 if timed_out(self.red.values()) else TRIES - 1):
+            if self.red.keys() - runs.flaky(tree.commit):
+                await runs.repeat(tree, None, "gate", untrusted=tree.untrusted)
         return None, await self.failing(choice, None) - runs.flaky(tree.commit)
 
     async def failing(self, choice: Choice, only: Only) -> set[str]:
@@ -83,12 +85,14 @@ class Trials:
                 for each in trees:
                     tasks.start_soon(again, each)
 
-        alone = await runs.results(base, ids, "blame", untrusted=tree.untrusted)
-        await repeat(base, tree, tree)
-        if runs.flaky(base.commit):
-            await repeat(*[tree] * 8)
+        alone = partial(runs.results, base, ids, "blame", untrusted=tree.untrusted)
+        await alone()
+        # A failure on the base shows a flaky test as well as a pass on the tree does.
+        pairs = 1 if timed_out(self.red.values()) else TRIES - 1
+        await repeat(tree, *[base, tree] * pairs)
         failing = await self.failing(choice, only) - runs.flaky(tree.commit)
-        return {test for test in failing if not self._fails(test, alone)}
+        before = await alone()
+        return {test for test in failing if not self._fails(test, before)}
 
     def _ids(self, tests: Collection[str]) -> set[str]:
         return {*tests, *(self.origins.get(test, test) for test in tests)}

@@ -1,9 +1,9 @@
 """What a test that did not pass means, given what the base did. Pure decisions."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import Literal
 
-from shippies.results import WHOLE, Outcome, Results
+from shippies.results import TIMED_OUT, WHOLE, Outcome, Results
 
 Meaning = Literal["regression", "old-failure", "failure-now-skipped", "fine"]
 
@@ -54,6 +54,11 @@ def is_real(test: str) -> bool:
 
 def crashed(results: Results) -> bool:
     return any(test.startswith(WHOLE) for test in results.having("failed"))
+
+
+def timed_out(outcomes: Iterable[Outcome]) -> bool:
+    """Such a run is too slow to repeat."""
+    return any(outcome.message.startswith(TIMED_OUT) for outcome in outcomes)
 
 
 def meaning(now: Outcome, base: Outcome | None, *, certain: bool) -> Meaning | None:

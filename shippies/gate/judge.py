@@ -18,6 +18,7 @@ from shippies.gate.compare import (
     not_passing,
     passed,
 )
+from shippies.gate.luck import TRIES, flaky_finding
 from shippies.gate.news import Tested
 from shippies.gate.runs import Runs
 from shippies.guards.untested import untested
@@ -37,7 +38,6 @@ MESSAGES = {
     "old-failure": "{test} fails, as it did on the base. "
     "To accept that, list it in tests.known_failures (in a mode, --known-failure).",
     "failure-now-skipped": "{test} failed on the base, and is now skipped.",
-    "flaky": "{test} is flaky: it both passed and failed on the same tree.",
     "test-gone": "{test} is gone, and no step of the plan removed it.",
     "needs-network": "{test} passes only with the network, which code from a model or an agent "
     "does not have. Name the services that it needs in tests.network.",
@@ -110,18 +110,20 @@ class Gate:
             for test, kind in meanings.items()
             if kind != "fine" and not (kind == "old-failure" and is_among(test, accepted))
         }
-        for kind, tests in (("needs-network", offline), ("flaky", flaky), ("test-gone", gone)):
-            kinds |= dict.fromkeys(tests, kind)
+        kinds |= dict.fromkeys(offline, "needs-network") | dict.fromkeys(gone, "test-gone")
         findings = [
             Finding(kind, MESSAGES[kind].format(test=t)) for t, kind in sorted(kinds.items())
         ]
+        findings += map(flaky_finding, sorted(self.runs.flaky()))
         return Judgement(now, {}, (*findings, *await self._unproved(tree, now)))
 
     async def _collect(self, commit: str, *, untrusted: bool) -> Results:
         return await self.suite.run(commit, untrusted=untrusted, collect=True)
 
-    async def _on_base(self, only: Collection[str] | None, *, untrusted: bool) -> Results:
-        return await self.runs.results(self.base, only, "base", untrusted=untrusted)
+    async def _on_base(
+        self, only: Collection[str] | None, *, untrusted: bool, tries: int = 1
+    ) -> Results:
+        return await self.runs.results(self.base, only, "base", untrusted=untrusted, tries=tries)
 
     async def _known(self, now: Results) -> Results:
         """The base's tests: from a run of them, where they cannot be listed."""
@@ -159,7 +161,10 @@ class Gate:
         for status in ("failed", "skipped"):
             alone = [t for t in ids.keys() - new if is_real(t) and suspects[t].status == status]
             if alone and "regression" not in found.values():
-                settle(await self._on_base([ids[t] for t in alone], untrusted=untrusted), alone)
+                # A flaky test's bad luck on the base must not pass a regression off as old.
+                tries = TRIES if self.suite.selects and set(alone) - declared else 1
+                only = [ids[test] for test in alone]
+                settle(await self._on_base(only, untrusted=untrusted, tries=tries), alone)
         if (left := ids.keys() - found.keys()) and "regression" not in found.values():
             settle(await self._on_base(None, untrusted=untrusted), left)
         return found

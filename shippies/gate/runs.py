@@ -1,4 +1,4 @@
-"""Every run of the tests that the gate makes: each is made once, announced, and remembered."""
+"""Every run of the tests that the gate makes: each is announced and remembered."""
 
 import itertools
 from collections import defaultdict
@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 import anyio
 
 from shippies.gate.candidate import Candidate
-from shippies.gate.compare import cleared, crashed
+from shippies.gate.compare import crashed, timed_out
+from shippies.gate.luck import TRIES, TRIES_IF_FLAKY, best_of, flaky_in
 from shippies.gate.news import Tested
 from shippies.results import Results
 from shippies.suite import Progress, Suite
@@ -22,7 +23,8 @@ Selection = frozenset[str] | None
 @dataclass
 class _History:
     results: list[Results] = field(default_factory=list)
-    first_run: anyio.Lock = field(default_factory=anyio.Lock)
+    flaky: set[str] = field(default_factory=set)
+    turn: anyio.Lock = field(default_factory=anyio.Lock)
 
 
 class Runs:
@@ -32,14 +34,21 @@ class Runs:
         self._history: dict[tuple[str, bool, Selection], _History] = defaultdict(_History)
 
     async def results(
-        self, tree: Candidate, only: Collection[str] | None, purpose: str, *, untrusted: bool
+        self,
+        tree: Candidate,
+        only: Collection[str] | None,
+        purpose: str,
+        *,
+        untrusted: bool,
+        tries: int = 1,
     ) -> Results:
-        """The latest results for this tree and selection, from a run now if there are none."""
-        history = self._history[tree.commit, untrusted, self._selection(only)]
-        async with history.first_run:
-            if not history.results:
+        """From the runs made so far, and more while a test has failed in fewer than `tries`."""
+        selection = self._selection(only)
+        history = self._history[tree.commit, untrusted, selection]
+        async with history.turn:
+            while not history.results or self._in_doubt(history, selection, tries):
                 await self.repeat(tree, only, purpose, untrusted=untrusted)
-        return history.results[-1]
+        return best_of(history.results)
 
     async def repeat(
         self, tree: Candidate, only: Collection[str] | None, purpose: str, *, untrusted: bool
@@ -62,17 +71,25 @@ class Runs:
         )
         count, failed = len(results.outcomes), len(results.having("failed"))
         self._announce(Tested(number, purpose, results.whole, count, count, failed, finished=True))
-        self._history[tree.commit, untrusted, selection].results.append(results)
+        history = self._history[tree.commit, untrusted, selection]
+        history.results.append(results)
+        history.flaky = flaky_in(history.results)
         return results
 
-    def flaky(self, commit: str) -> set[str]:
-        """Tests that both passed and failed on this tree, with all else the same."""
-        found: set[str] = set()
-        for (tested, _, _), history in self._history.items():
-            if tested == commit and len(history.results) > 1:
-                failed = {test for run in history.results for test in run.having("failed")}
-                found |= {test for test in failed for run in history.results if cleared(run, test)}
-        return found
+    def flaky(self, commit: str = "") -> set[str]:
+        """Tests that both passed and failed, with all else the same: on this tree, or on any."""
+        histories = (h for (tested, _, _), h in self._history.items() if commit in ("", tested))
+        return {test for history in histories for test in history.flaky}
+
+    def _in_doubt(self, history: _History, selection: Selection, tries: int) -> bool:
+        latest = history.results[-1]
+        failing = latest.having("failed") - history.flaky
+        if not failing or timed_out(latest.outcomes.values()):
+            return False
+        # The whole suite is repeated for a flaky test only where that cannot be run alone.
+        if failing & self.flaky() and (selection or not self.suite.selects):
+            tries = TRIES_IF_FLAKY if selection else TRIES
+        return len(history.results) < tries
 
     def _patience(self, selection: Selection) -> float | None:
         """Once these tests are known to end, a hang need not take the whole suite's time limit."""

@@ -1,9 +1,6 @@
-import itertools
 import json
 import subprocess
 import sys
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
@@ -43,23 +40,3 @@ class Checkout:
 @pytest.fixture
 def checkout(make_repo):
     return lambda files: Checkout(make_repo(files))
-
-
-@pytest.fixture
-def counter():
-    """The address of a loopback server that answers 1, then 2, and so on."""
-    numbers = itertools.count(1)
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            self.send_response(200)
-            self.end_headers()
-            self.wfile.write(b"%d" % next(numbers))
-
-        def log_message(self, *_):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}/"
-        server.shutdown()

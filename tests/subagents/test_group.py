@@ -109,6 +109,31 @@ async def test_a_rejected_attempt_is_rolled_back_and_the_next_is_told_the_assert
     assert list(yard.store.edits(yard.job().commit, result.commit)) == ["a/m.py"]
 
 
+def unlucky(counter, run):
+    """A test that fails in the numbered run only."""
+    luck = f"urllib.request.urlopen('{counter}').read() != b'{run}'"
+    return f"import urllib.request\ndef test_luck():\n    assert {luck}\n"
+
+
+async def test_a_flaky_test_is_a_finding_and_uses_up_no_attempt(open_yard, counter):
+    files, tests = {"tests/test_luck.py": unlucky(counter, 1)}, types.Tests(network=True)
+    async with open_yard(files, tests=tests) as yard:
+        result = await yard.work(agent=PORT)
+
+    assert result.status == "done"
+    assert [(f.kind, f.message.split()[0]) for f in result.findings] == [
+        ("flaky", "tests/test_luck.py::test_luck")
+    ]
+
+
+async def test_a_flaky_test_hides_no_wrong_change_from_the_validator(open_yard, counter):
+    files, tests = {"tests/test_luck.py": unlucky(counter, 1)}, types.Tests(network=True)
+    async with open_yard(files, tests=tests) as yard:
+        result = await yard.work(agent=WRONG)
+
+    assert (result.status, result.failing) == ("failed", ("tests/test_a.py::test_size",))
+
+
 @pytest.mark.parametrize(
     ("step", "status", "reason"),
     [
