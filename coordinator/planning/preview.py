@@ -12,7 +12,7 @@ from coordinator.mechanical import Input, Mechanic, split
 from coordinator.parts import Group, Part, StepStatus, step_status, unmet_need
 from coordinator.project import Project
 from coordinator.schedule.order import waits
-from coordinator.strays import stray_paths
+from coordinator.strays import oversized_files, stray_paths
 from coordinator.verdict import reason_of
 from shippies.checkout import working_tree
 from shippies.errors import Rejected
@@ -91,6 +91,7 @@ async def _preview(
             StepPreview(step.id, step.kind, describe(step), order[step.id], status, reason, groups)
         )
     findings += stray_paths(plan.steps, statuses, base, tree.edits)
+    findings += oversized_files(plan.steps, base)
     return Preview(tuple(steps), tuple(findings), _diff(base, tree.edits))
 
 

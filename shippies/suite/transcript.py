@@ -56,9 +56,13 @@ class Transcript:
 
     def read(self, file: BinaryIO) -> None:
         """Take in what has been written since the last call. Past the limit, the end is missed."""
-        data = self._unfinished_line + file.read(SIZE_LIMIT - file.tell())
-        *lines, self._unfinished_line = data.split(b"\n")
-        for line in lines:
+        room = SIZE_LIMIT - file.tell()
+        while piece := file.readline(room):
+            room -= len(piece)
+            self._unfinished_line += piece
+            if not piece.endswith(b"\n"):
+                return
+            line, self._unfinished_line = self._unfinished_line[:-1], b""
             # Any test can write here. What a damaged line held counts as never reported.
             with suppress(ValueError):
                 self._add(unpack(line))
