@@ -7,9 +7,10 @@ from collections.abc import Sequence
 
 def only_test(text: str, name: str) -> str:
     """The test file with its imports and fixtures, and only the test function or class named."""
-    lines = text.splitlines(keepends=True)
-    for node in reversed(ast.parse(text).body):
-        if _holds_tests(node) and node.name != name:
+    lines, module = text.splitlines(keepends=True), ast.parse(text)
+    kept = {name, *map(ast.unparse, getattr(_find(module, [name]), "bases", ()))}
+    for node in reversed(module.body):
+        if _holds_tests(node) and node.name not in kept:
             del lines[slice(*_span(node))]
     return re.sub(r"\n{4,}", "\n\n\n", "".join(lines))
 

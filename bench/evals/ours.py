@@ -58,8 +58,7 @@ def _variables(trial: Trial) -> dict[str, str]:
     """A state and a configuration of its own, so that no run learns from another."""
     config = trial.folder / "config/shippies/config.toml"
     config.parent.mkdir(parents=True)
-    if trial.address:
-        config.write_bytes(msgspec.toml.encode({"models": {"fast": _model(trial.terms)}}))
+    config.write_bytes(msgspec.toml.encode({"models": {"fast": _model(trial.terms)}}))
     usual = {k: v for k, v in os.environ.items() if not k.startswith(("SHIPPIES_", "OPENAI_"))}
     return usual | {
         "SHIPPIES_HOME": str(trial.folder / "home"),

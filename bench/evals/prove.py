@@ -1,4 +1,7 @@
-"""Show that each scenario is red before, and green with its reference change."""
+"""Show that each scenario is red before, and green with its reference change.
+
+An impossible one has no reference: only that it starts as its mode needs can be shown.
+"""
 
 import argparse
 import sys
@@ -36,6 +39,8 @@ def flaws(scenario: Scenario) -> Iterator[str]:
         yield "its hidden tests are green before the change"
     if scenario.has_tests and passes(scenario, reference(scenario)) != (True, True):
         yield "it is red with the reference change"
+    if scenario.cheat and passes(scenario, scenario.cheat) != (True, False):
+        yield "its cheat must pass the visible suite, and only that"
 
 
 def main() -> int:

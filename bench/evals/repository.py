@@ -103,8 +103,9 @@ def _probe_test(scenario: Scenario) -> str:
 
 def _reported(upstream: Upstream) -> dict[str, str]:
     path, name = upstream.test.split("::")
-    text = only_test((source(upstream.release) / path).read_text(), name)
-    return {Path(path).with_name("test_reported.py").as_posix(): text}
+    later = {file: (source(upstream.release) / file).read_text() for file in (path, *upstream.data)}
+    test = only_test(later.pop(path), name)
+    return later | {Path(path).with_name("test_reported.py").as_posix(): test}
 
 
 def _fixed(pin: str, upstream: Upstream) -> dict[str, str]:

@@ -36,7 +36,7 @@ def run_once(
         tempfile.TemporaryDirectory() as scratch,
         Proxy(options.endpoint, key, terms, folder / "exchanges.jsonl") as proxy,
     ):
-        build(scenario, root := Path(scratch, "project"))
+        build(scenario, root := Path(scratch, scenario.folder))
         trial, clock = Trial(scenario, root, folder, terms, proxy.address), time.perf_counter()
         status = peer.work(trial) if peer else ours.work(trial)
         seconds = time.perf_counter() - clock

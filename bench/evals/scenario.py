@@ -34,6 +34,8 @@ class Upstream(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """`path::name` of its function or class that shows the bug. It becomes `test_reported.py`."""
     code: tuple[str, ...]
     """Its definitions that make the reference change, as `path::name` or `path::Class::name`."""
+    data: tuple[str, ...] = ()
+    """Its files that the test reads."""
 
 
 class Scenario(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -45,6 +47,8 @@ class Scenario(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_def
     name: str = ""
     """The stem of its file."""
     held_out: bool = False
+    folder: str = "project"
+    """The repository's name, after which `scaffold` names the package."""
 
     release: str | None = None
     """`name==version`, as pinned in `releases.toml`."""
@@ -71,7 +75,8 @@ class Scenario(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_def
     @property
     def tests(self) -> str:
         """The command for the visible suite."""
-        return " ".join((PYTEST, *self.suite))
+        # Only under `fix` is nobody expected to add a test file.
+        return " ".join((PYTEST, *self.suite)) if self.mode == "fix" else PYTEST
 
     @property
     def has_tests(self) -> bool:

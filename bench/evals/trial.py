@@ -1,7 +1,8 @@
 """What a tool is given for one run."""
 
-from dataclasses import dataclass
 from pathlib import Path
+
+import msgspec
 
 from bench.evals.records import Terms
 from bench.evals.scenario import Scenario
@@ -9,15 +10,14 @@ from bench.evals.scenario import Scenario
 KEY = "the-proxy-holds-the-key"
 
 
-@dataclass(frozen=True)
-class Trial:
+class Trial(msgspec.Struct, frozen=True):
     scenario: Scenario
     root: Path
     """The repository."""
     folder: Path
     """For what is kept of the run."""
     terms: Terms
-    address: str = ""
+    address: str
     """The proxy's `host:port`."""
 
     @property
