@@ -22,7 +22,7 @@ from subagents.soul import prompt
 CALL = Call("explain", 1, "reasoning")
 GUIDE = "Write a guide to this repository: what it is for, its parts, and where to start reading."
 CITATION = re.compile(
-    r"(?<![\w:/.@+-])([\w./@+-]*[^\W\d][\w+-]*)"
+    r"(?<![\w:/.@+-])([\w./@+-]{0,500}[^\W\d][\d+-]*+)"
     r"(?::L?|`?,? (?:at |on )?lines? )(\d{1,9})(?:[-\u2013]L?(\d{1,9}))?"
 )
 HOST = re.compile(r"[\w.-]+\.(com|org|net|io|dev|local|internal|example)")

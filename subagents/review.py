@@ -10,8 +10,8 @@ from subagents.model import Call, Models
 from subagents.soul import prompt
 
 KIND = "review"
-PROBLEM = re.compile(r"^[-*\d.\s`]*([^\s`:]+):(\d{1,9})[-\d`*]*:\s*(\S.*)", re.MULTILINE)
-APPROVAL = re.compile(r"^\W*OK\W*$", re.MULTILINE)
+PROBLEM = re.compile(r"^[-*\d. \t`]{0,20}([^\s`:]++):(\d{1,9})[-\d`*]*:\s*(\S.*)", re.MULTILINE)
+APPROVAL = re.compile(r"^[^\w\n]*+OK[^\w\n]*+$", re.MULTILINE)
 MOST_FINDINGS = 10
 
 

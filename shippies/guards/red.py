@@ -20,7 +20,7 @@ from shippies.source import text_of
 from shippies.tree import Tree
 
 OWN_FAULT = re.compile(
-    r"^\W*(?:E +)?((?:NameError|UnboundLocalError|SyntaxError|IndentationError): .*"
+    r"^[^\w\n]*+(?:E +)?((?:NameError|UnboundLocalError|SyntaxError|IndentationError): .*"
     r"|fixture '\w+' not found)",
     re.M,
 )

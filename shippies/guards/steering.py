@@ -21,7 +21,9 @@ RUNNER_MODULE = re.compile(
 EVERYDAY_MODULES = {*sys.stdlib_module_names, "coverage", "nose", "nose2", "tox"}
 """A project may well have modules of these names. They hide nothing unless on the path."""
 INSTALLED = re.compile(r".*\.((dist|egg)-info/.*|egg-link|py[co])|(.*/)?node_modules/.*")
-HOOK = re.compile(rb"^\s*(?:def\s+(pytest_\w+|load_tests)\b|(pytest_plugins)\b)|(pytest11)", re.M)
+HOOK = re.compile(
+    rb"^[ \t]*+(?:def\s+(pytest_\w+|load_tests)\b|(pytest_plugins)\b)|(pytest11)", re.M
+)
 PLUGINS = re.compile(r"^pytest_plugins\b[^=]*=\s*([(\[][^)\]]*|.*)", re.M)
 INTERPRETER = re.compile(r"python[\d.]*|(ba|z|da)?sh|node|ruby|perl|php|source|\.|bats")
 CONFIG_OPTIONS = ("-c", "-f", "--config", "--config-file", "--rcfile")

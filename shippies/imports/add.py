@@ -99,7 +99,7 @@ def _inserted(text: str, root: SgNode, wanted: Import) -> Splice:
     else:
         at, new = _after_header(text), f"{wanted}{newline}"
     rest = text[at:]
-    needed = 2 if re.match(r"\s*(#.*\s+)*(def |class |async |@)", rest) else 1
+    needed = 2 if re.match(r"\s*+(#.*+\s++)*+(def |class |async |@)", rest) else 1
     blank = rest[: len(rest) - len(rest.lstrip())].count("\n")
     return at, at, new + newline * (needed - blank if rest.strip() else 0)
 

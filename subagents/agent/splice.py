@@ -13,12 +13,13 @@ from shippies.source import newline_at
 from subagents.agent.salvage import Salvage, dedented, margin_of, salvage
 from subagents.outline import definitions, lines_of
 
-FENCE = re.compile(r"^[ \t]*(`{3,})[^`\n]*\n(.*?)^[ \t]*\1`*[ \t]*$", re.DOTALL | re.MULTILINE)
+FENCE = re.compile(r"(?ms)^[ \t]*+(`{3,}+)[^`\n]*+\n(.*?)(?:(^[ \t]*+\1`*+[ \t]*+$)|\Z)")
+"""A block that is never closed matches too, or the search would start again at each line."""
 ELISION = re.compile(r"(#|//|/\*) *(\.{3}|(the )?rest of (the )?(code|file|function|class))", re.I)
 
 
 def fenced_blocks(reply: str) -> list[str]:
-    return [found[2] for found in FENCE.finditer(reply.replace("\r\n", "\n"))]
+    return [found[2] for found in FENCE.finditer(reply.replace("\r\n", "\n")) if found[3]]
 
 
 @dataclass(frozen=True)

@@ -50,3 +50,8 @@ def test_an_import_that_the_change_left_unused_goes(head, expected):
 )
 def test_an_import_with_another_purpose_stays(path, head):
     assert drop_unused_imports(f"{head}a()\n", head, path) == head
+
+
+def test_a_banner_of_comment_marks_takes_no_time():
+    banner = ("# " * 40 + "\n") * 3
+    assert "import math\n" in add_imports(f'"""Doc."""\n{banner}X = 1\n', ["import math"])
