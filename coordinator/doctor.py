@@ -1,6 +1,7 @@
 """What is set up, what is missing, and how to get it."""
 
 import os
+import re
 import shutil
 import subprocess
 from collections.abc import Iterator
@@ -25,6 +26,7 @@ from subagents.model.protocols import keep_protocol
 from subagents.model.setup import how_to_configure
 
 BUBBLEWRAP = "Install bubblewrap (apt install bubblewrap), and allow it user namespaces."
+OLDEST = {"git": (2, 32), "python": (3, 8), "pytest": (7,)}
 GET_SERVER = {
     "typescript-language-server": "npm install -g typescript-language-server typescript@5",
     "gopls": "go install golang.org/x/tools/gopls@latest",
@@ -82,7 +84,8 @@ async def diagnose(folder: Path) -> Diagnosis:
     checks: list[Check] = []
     name, remedy = "git", "Install it, for example with: apt install git"
     try:
-        checks.append(Check(name, "ok", Git(Path("/")).line("version")))
+        version = Git(Path("/")).line("version")
+        checks.append(_recent(name, version, version))
         name, remedy = "checkout", "Go to a git checkout, or name one with -C."
         project = Project(find_root(folder))
         checks.append(Check(name, "ok", str(project.root)))
@@ -98,6 +101,14 @@ async def diagnose(folder: Path) -> Diagnosis:
     return Diagnosis(checks + await _models(config), agents)
 
 
+def _recent(name: str, version: str, detail: str) -> Check:
+    if tuple(map(int, re.findall(r"\d+", version))) >= OLDEST[name]:
+        return Check(name, "ok", detail)
+    remedy = f"Install {name} {'.'.join(map(str, OLDEST[name]))} or later."
+    # A project may be tested without Python.
+    return Check(name, "broken" if name == "git" else "missing", f"{detail}, is too old", remedy)
+
+
 def _python(program: Path) -> Iterator[Check]:
     try:
         # Started outside the checkout, so that none of its files is imported.
@@ -107,9 +118,9 @@ def _python(program: Path) -> Iterator[Check]:
     except (OSError, ValueError, subprocess.SubprocessError):
         yield Check("python", "broken", f"{program} does not start", "Make a new .venv.")
         return
-    yield Check("python", "ok", f"{python}, at {program}")
+    yield _recent("python", python, f"{python}, at {program}")
     if pytest:
-        yield Check("pytest", "ok", pytest[-1])
+        yield _recent("pytest", pytest[-1], pytest[-1])
     else:
         remedy = f"{program} -m pip install pytest, or give the plan its own `tests` command."
         yield Check("pytest", "missing", "not installed for the project's Python", remedy)

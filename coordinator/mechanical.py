@@ -9,13 +9,13 @@ import anyio
 
 from coordinator.parts import Part
 from coordinator.project import Project
-from shippies.checkout import ignored_files, in_other_repository
+from shippies.checkout import ignored_files, in_other_repository, not_checked_out
 from shippies.errors import Absent, Rejected
 from shippies.plan import types as t
 from shippies.plan.types import Mechanical, Plan
 from shippies.scope import directory
 from shippies.steps import files
-from shippies.tree import Change, Edits, Tree
+from shippies.tree import Change, Edits, Finding, Tree
 
 
 @dataclass(frozen=True)
@@ -65,6 +65,8 @@ class Mechanic:
         """The checkout holds more than any tree of ours does."""
         if taken := ignored_files(self.project.root, new):
             raise Rejected(f"{taken[0]} exists already, as a file that git ignores.")
+        if new and (taken := sorted(set(new).intersection(not_checked_out(self.project.root)))):
+            raise Rejected(f"{taken[0]} exists already, outside this sparse checkout.")
         if foreign := [path for path in new if in_other_repository(self.project.root, path)]:
             raise Rejected(f"{foreign[0]} is in a submodule or another repository. Run there.")
 
@@ -92,7 +94,12 @@ class Mechanic:
             case t.Rename() | t.Move() | t.Signature():
                 from lsp.refactor import refactor
 
-                return await refactor(step, tree, project.root, project.config, guess=guess)
+                change = await refactor(step, tree, project.root, project.config, guess=guess)
+                return replace(change, findings=(*change.findings, *self._unsearched()))
+
+    def _unsearched(self) -> list[Finding]:
+        message = "this is a sparse checkout, so uses in the files outside it were not looked for"
+        return [Finding("sparse", message, path) for path in not_checked_out(self.project.root)[:1]]
 
     async def _shell(self, command: str, start: Input, to_format: Edits | None = None) -> Edits:
         from shippies.sandbox import Access

@@ -57,6 +57,15 @@ def would_ignore(git: Git, paths: Sequence[str], *options: str) -> list[str]:
     return [path.removeprefix("./") for path in found]
 
 
+def not_checked_out(root: Path) -> list[str]:
+    """The tracked files that a sparse checkout leaves out."""
+    git = Git(root)
+    if git.line("config", "--bool", "core.sparseCheckout", ok=(0, 1)) != "true":
+        return []
+    skipped = (row[2:] for row in git.fields("ls-files", "-t", "-z") if row.startswith("S "))
+    return [path for path in skipped if not os.path.lexists(root / path)]
+
+
 def in_other_repository(root: Path, path: str) -> bool:
     return any(os.path.exists(root / above / ".git") for above in lineage(path) if above != ".")
 

@@ -13,8 +13,16 @@ SETTINGS = [
     *("-c", f"core.hooksPath={os.devnull}", "-c", "core.fsmonitor=false"),
     *("-c", "gc.auto=0", "-c", "core.quotePath=false"),
 ]
-USER_VARIABLES = ("GIT_CONFIG", "GIT_AUTHOR_", "GIT_COMMITTER_", "GIT_SSH", "GIT_SSL")
+USER_VARIABLES = ("GIT_CONFIG_", "GIT_AUTHOR_", "GIT_COMMITTER_", "GIT_SSH", "GIT_SSL")
 """These say who the user is. The other `GIT_*` variables could point git at another repository."""
+NO_CONFIG = {
+    "GIT_CONFIG_GLOBAL": os.devnull,  # This is why we need git 2.32.
+    "GIT_CONFIG_NOSYSTEM": "1",
+    "GIT_CONFIG_COUNT": "0",
+    "GIT_CONFIG_PARAMETERS": "",
+    "GIT_ATTR_NOSYSTEM": "1",
+    "XDG_CONFIG_HOME": os.devnull,  # Attributes and ignore rules are read here with no setting.
+}
 
 
 @dataclass(frozen=True)
@@ -75,7 +83,7 @@ class Git:
 
     def without_config(self) -> "Git":
         """Deaf to the user's and the system's settings, for work that is ours alone."""
-        return self.using(GIT_CONFIG_GLOBAL=os.devnull, GIT_CONFIG_NOSYSTEM="1")
+        return self.using(**NO_CONFIG)
 
     def using(self, **env: str | Path) -> "Git":
         return replace(self, env={**self.env, **{name: str(v) for name, v in env.items()}})

@@ -78,7 +78,8 @@ class Store:
             draft = self.folder / "git.new"
             shutil.rmtree(draft, ignore_errors=True)
             git = replace(self.git, locks=(lock,)).using(GIT_DIR=draft)
-            git("init", "--quiet", "--bare", "--template=")
+            # The same work must have the same id, whichever hash this git would choose.
+            git("init", "--quiet", "--bare", "--template=", "--object-format=sha1")
             git("config", "core.compression", "1")
             File(RAW_BYTES).write(draft / "info/attributes")
             draft.rename(self.folder / "git")
@@ -106,7 +107,10 @@ class Store:
             add = ("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
             git(*pack, *add, stdin=nul_separated(list(present)))
             tree = git.line("write-tree")
-        text = f"tree {tree}\nauthor {SIGNATURE}\ncommitter {SIGNATURE}\n\n"
+        return self.root_commit(tree)
+
+    def root_commit(self, tree: str, message: str = "") -> str:
+        text = f"tree {tree}\nauthor {SIGNATURE}\ncommitter {SIGNATURE}\n\n{message}"
         return self.git.line("hash-object", "-w", "-t", "commit", "--stdin", stdin=text.encode())
 
     def commit(self, parent: str, edits: Edits) -> str:

@@ -23,7 +23,7 @@ from shippies.gate.news import Tested
 from shippies.gate.runs import Runs
 from shippies.guards.untested import untested
 from shippies.plan.types import Tests
-from shippies.results import Outcome, Results
+from shippies.results import Outcome, Results, file_of
 from shippies.suite import Suite
 from shippies.suite.run import Elsewhere
 from shippies.tree import Finding
@@ -85,10 +85,12 @@ class Gate:
             file, copy = min(now.loaded_elsewhere.items())
             raise Unavailable(
                 f"The tests load an installed copy of {file}, from {copy}, so they cannot judge "
-                "the change. Install the project as editable: pip install -e ."
+                "the change. Install the project as editable (pip install -e .), or, if that copy "
+                "is compiled, build it in the test command."
             )
         known = await self._known(now)
-        origins = {tree.follow(test): test for test in known.outcomes}
+        # A file that skips itself, or does not load, reports under its path alone.
+        origins = {tree.follow(t): t for t in (*known.outcomes, *set(map(file_of, known.outcomes)))}
         flaky = self.runs.flaky(tree.commit)
         suspects = {test: o for test, o in not_passing(now).items() if test not in flaky}
         meanings = await self._meanings(suspects, origins, known, tree.untrusted)
@@ -96,7 +98,9 @@ class Gate:
             return Judgement(now, red)
 
         # New tests, and those known to have been skipped, say nothing for the base.
-        old = {t for t, was in origins.items() if known.outcomes[was].status != "skipped"}
+        old = {
+            tree.follow(t) for t, outcome in known.outcomes.items() if outcome.status != "skipped"
+        }
         if now.having("passed").isdisjoint(old if known.outcomes else now.outcomes):
             await self.whole_base()
         gone = await self._gone(tree, now, known)

@@ -5,7 +5,7 @@ import re
 import socket
 import sys
 from collections.abc import AsyncIterator, Mapping, Sequence
-from contextlib import asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import get_args
@@ -60,6 +60,13 @@ def choose_isolation() -> Isolation:
     raise Refused(f"{CHOICE} is {wanted!r}. It must be one of {', '.join(known)}.")
 
 
+def launcher(
+    isolation: Isolation, view: View, env: Mapping[str, str]
+) -> AbstractAsyncContextManager[Launcher]:
+    """It must stay open for as long as the command runs."""
+    return _mounted(view) if isolation == "bubblewrap" else _redirected(isolation, view, env)
+
+
 async def run(
     isolation: Isolation,
     view: View,
@@ -69,15 +76,14 @@ async def run(
     timeout: float,
     watch: process.Watch | None = None,
 ) -> process.Finished:
-    launching = _mounted(view) if isolation == "bubblewrap" else _redirected(isolation, view, env)
-    async with launching as launcher:
+    async with launcher(isolation, view, env) as start:
         done = await process.run(
-            [*launcher.argv, *argv],
+            [*start.argv, *argv],
             cwd=view.folder,
-            env={**env, **launcher.env},
+            env={**env, **start.env},
             stdin=stdin,
             timeout=timeout,
-            pass_fds=launcher.fds,
+            pass_fds=start.fds,
             watch=watch,
         )
     # No step is to blame for a sandbox that could not be built.
@@ -91,8 +97,8 @@ async def _mounted(view: View) -> AsyncIterator[Launcher]:
     access = view.access
     with_python = replace(view, readable=[*view.readable, STANDALONE, Path(sys.base_prefix)])
     if access.addresses:
-        async with _relayed(with_python) as launcher:
-            yield launcher
+        async with _relayed(with_python) as relayed:
+            yield relayed
     elif access.online and not access.reaches_sockets and landlock.version() >= WITH_SCOPES:
         # With the machine's network come its abstract sockets, which no mount can hide.
         with landlock.closing_off(scopes=landlock.ABSTRACT_SOCKETS) as rules:

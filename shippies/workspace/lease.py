@@ -8,9 +8,9 @@ from pathlib import Path
 
 from anyio import to_thread
 
-from shippies.checkout import mode_of, read_file
+from shippies.checkout import mode_of, read_file, would_ignore
 from shippies.errors import Rejected, Unavailable
-from shippies.git import Git, nul_separated
+from shippies.git import Git
 from shippies.process import Finished, Watch
 from shippies.sandbox import Isolation, launch
 from shippies.sandbox.policy import View
@@ -87,9 +87,7 @@ class Workspace:
 
     def _capture(self) -> Edits:
         tree = self.store.tree(self.commit)
-        touched = self.slot.touched(
-            lambda folder: not folder.endswith("/.git") and folder != ".git"
-        )
+        touched = self.slot.touched(lambda folder: os.path.basename(folder) != ".git")
         modes = {path: self._mode(path) for path in touched}
         known = [path for path in touched if path in tree]
         made = {path: mode for path, mode in modes.items() if mode and path not in tree}
@@ -107,8 +105,7 @@ class Workspace:
         if sum(os.lstat(self.folder / path).st_size for path in present) > MAX_CHANGE:
             raise Rejected(f"The changed files hold more than {MAX_CHANGE >> 20} MB.")
         files = {p: File(read_file(self.folder / p, mode), mode) for p, mode in present.items()}
-        before = {p: File(data, tree.mode(p) or "") for p, data in tree.read_many(known).items()}
-        return {p: files.get(p) for p in sorted((*known, *new)) if files.get(p) != before.get(p)}
+        return tree.real({path: files.get(path) for path in sorted((*known, *new))})
 
     def _mode(self, path: str) -> str | None:
         """A path under a folder that has become a link is gone, whatever the link leads to."""
@@ -125,15 +122,10 @@ class Workspace:
         rest = [p for p in new if LITTER.isdisjoint(p.split("/")) and not self.is_foreign(p)]
         if not rest:
             return list(ours)
-        git = Git(self.folder).using(
-            GIT_DIR=Git(self.store.root).line("rev-parse", "--absolute-git-dir"),
-            GIT_WORK_TREE=self.folder,
-            GIT_LITERAL_PATHSPECS="0",
-        )
-        names = nul_separated([f"./{path}" for path in rest])
-        ours |= moved.intersection(rest)
-        ignored = git.fields("check-ignore", "--no-index", "-z", "--stdin", stdin=names, ok=(0, 1))
-        return list(ours | (set(rest) - {name.removeprefix("./") for name in ignored}))
+        theirs = Git(self.store.root).line("rev-parse", "--absolute-git-dir")
+        git = Git(self.folder).using(GIT_DIR=theirs, GIT_WORK_TREE=self.folder)
+        ignored = set(would_ignore(git, rest, "--no-index")) - moved
+        return list(ours | (set(rest) - ignored))
 
     def _write(self, edits: Edits) -> None:
         for path, file in sorted(edits.items(), key=lambda edit: edit[1] is not None):

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from shippies.git import Git, nul_separated
-from shippies.store import SIGNATURE, Store
+from shippies.store import Store
 from shippies.workspace.slot import remove
 
 OBJECTS = ".git/borrowed"
@@ -45,11 +45,8 @@ class Repository:
         with (folder / ".git/info/exclude").open("ab") as rules:
             rules.writelines(os.fsencode(f"\n/{path}") for path in foreign)
         if edited:
-            git = Git(folder).using(
-                GIT_CONFIG_GLOBAL=os.devnull,
-                GIT_CONFIG_NOSYSTEM="1",
-                GIT_ALTERNATE_OBJECT_DIRECTORIES=f'"{self.objects}"',
-            )
+            git = Git(folder).without_config()
+            git = git.using(GIT_ALTERNATE_OBJECT_DIRECTORIES=f'"{self.objects}"')
             update = ("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
             # It fails for a path in a submodule. The workspace is right all the same.
             git(*update, stdin=nul_separated(list(edited)), ok=(0, 128))
@@ -88,8 +85,7 @@ def with_history(root: Path, common: Path) -> Repository:
 
 def without_history(store: Store, commit: str, pool: Path) -> Repository:
     tree = store.git.line("rev-parse", f"{commit}^{{tree}}")
-    text = f"tree {tree}\nauthor {SIGNATURE}\ncommitter {SIGNATURE}\n\nBase\n".encode()
-    head = store.git("hash-object", "-w", "-t", "commit", "--stdin", stdin=text)
+    head = store.root_commit(tree, "Base\n").encode()
     objects = pool / tree
     with store.lock("objects"):
         if not objects.exists():
@@ -100,7 +96,7 @@ def without_history(store: Store, commit: str, pool: Path) -> Repository:
             draft.rename(objects)
         os.utime(objects)
     files = {"HEAD": b"ref: refs/heads/main\n", "config": CONFIG.format(version=0).encode()}
-    files["packed-refs"] = head.strip() + b" refs/heads/main\n"
+    files["packed-refs"] = head + b" refs/heads/main\n"
     return Repository(objects, files | _index(store.git, "read-tree", tree), commits=True)
 
 

@@ -244,3 +244,26 @@ def test_an_edit_inside_a_test_does_not_excuse_a_parameter_that_is_gone():
     gone = [f"test_n.py::test_n[{n}]" for n in (1, 2, 3)]
 
     assert tree.removed_by_plan(gone, Tree.of({"test_n.py": text})) == {gone[0], gone[2]}
+
+
+def test_a_test_file_that_moves_and_then_skips_itself_is_red(checkout):
+    skips = "import pytest\n\nold = pytest.importorskip('yard.name')\n\ndef test(): assert old\n"
+    repo = checkout(FEE | {"tests/test_name.py": skips})
+    script = "mkdir more; mv tests/test_name.py more; mv yard/name.py yard/title.py"
+
+    report = repo.run([{"id": "move", "type": "command", "run": script}])
+
+    assert (report["status"], report["statuses"]) == ("REVIEW", {"move": "failed"})
+
+
+def test_a_sparse_checkout_hides_neither_a_use_nor_a_file(checkout):
+    repo = checkout(FEE | {"dock/bill.py": "from yard.name import NAME\n"})
+    repo.sh("git sparse-checkout init --cone; git sparse-checkout set yard tests")
+    rename = {"id": "rename", "type": "rename", "symbol": "yard.name.NAME", "to": "TITLE"}
+
+    report = repo.run(
+        [rename, {"id": "new", "type": "create", "file": "dock/bill.py", "content": ""}]
+    )
+
+    assert report["statuses"] == {"rename": "done", "new": "failed"}
+    assert kinds(report) == ["sparse"]

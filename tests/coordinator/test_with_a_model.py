@@ -138,6 +138,14 @@ def test_doctor_says_what_is_missing_and_offers_presets(repo, tmp_path):
     assert "CODEX_API_KEY" in json.loads(done.stdout)["agents"]["codex"]["grants"]["env"]
 
 
+def test_doctor_names_a_git_that_is_too_old(tmp_path):
+    script = '#!/bin/sh\ncase "$*" in *version) echo git version 2.31.9;; *) false; esac'
+    (tmp_path / "git").write_text(script)
+    (tmp_path / "git").chmod(0o755)
+    done = coord(tmp_path, "doctor", "--json", env={"PATH": f"{tmp_path}:{os.environ['PATH']}"})
+    assert checks_of(done)["git"]["remedy"] == "Install git 2.32 or later."
+
+
 def test_doctor_works_outside_a_checkout(tmp_path):
     done = coord(tmp_path, "doctor")
     assert (done.returncode, "name one with -C" in done.stdout) == (2, True)

@@ -1,3 +1,0 @@
-from shippies.languages import is_code
-
-__all__ = ["is_code"]
