@@ -69,6 +69,8 @@ def _coordinator_steps(event: e.Event, groups: Container[str]) -> Iterator[Json]
             reasons = [f"{step.id}: {step.reason}" for step in verdict.steps if step.reason]
             lines = [verdict.status, verdict.error, *reasons, *map(str, verdict.findings)]
             yield plain | {"message": "\n".join(filter(None, lines))}
+        case e.Drafted() | e.Applied(writing=True):
+            return
         case _ if isinstance(event, e.Decision):
             yield {"source": "user", "message": to_json(event)}
 
@@ -116,11 +118,11 @@ def _replied(event: Replied) -> Json:
 
 
 def _result(step: Json, event: Acted) -> Json | None:
-    """The event as the answer to the step's next call. Its detail starts with the arguments."""
+    """The event as the answer to the step's next call. Its detail, if whole, has the arguments."""
     answered = len(step.get("observation", {}).get("results", ()))
     arguments, _, content = event.detail.partition("\n")
     for call in step.get("tool_calls", ())[answered : answered + 1]:
-        if arguments == as_json(call["arguments"]):
+        if arguments.startswith("{") and as_json(call["arguments"]).startswith(arguments):
             return {"source_call_id": call["tool_call_id"], "content": content}
     return None
 

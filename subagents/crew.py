@@ -17,12 +17,14 @@ from shippies.plan.types import Plan, Rewrite
 from shippies.suite import Suite
 from shippies.workspace import Workspaces
 from subagents.induction import learn
-from subagents.job import Emit, Job, Replied, RuleLearnt
+from subagents.job import Acted, Emit, Job, Replied, RuleLearnt, Subagent
 from subagents.model import Models, open_models
 from subagents.trials import Trials
 
 if TYPE_CHECKING:
     from subagents.optimize.study import Surveyor
+
+LONGEST_DETAIL = 20_000
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,11 @@ class Crew:
         from subagents.optimize.study import Surveyor
 
         return Surveyor(Timer(self.workspaces, self.plan.tests))
+
+    def say(self, group: str, attempt: int, role: Subagent, summary: str, detail: str = "") -> None:
+        mask = self.workspaces.secrets.mask
+        line = mask(summary).partition("\n")[0]
+        self.emit(Acted(group, attempt, role, line, mask(detail)[:LONGEST_DETAIL]))
 
     async def rule(self, job: Job) -> Rewrite | None:
         """The rewrite that does what the step's first groups did. It is learnt once a step."""

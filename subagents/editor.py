@@ -5,7 +5,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from shippies.config import Config
-from shippies.secrets import Secrets
 from shippies.store import Store
 from shippies.tree import Edits
 from subagents.agent.blocks import Blocks, says_no_change
@@ -15,7 +14,7 @@ from subagents.agent.reading import LoadSkill, Lookup, Outline, Read, Search
 from subagents.agent.samples import Samples
 from subagents.agent.writing import Create, Edit, GiveUp, Rewrite, RunTests
 from subagents.excerpts import Excerpt, clipped
-from subagents.job import Acted, Emit, Job
+from subagents.job import Job
 from subagents.model import Call, Message, Models, NoTools, Reply
 from subagents.reader import Brief, sites_in, texts_of
 from subagents.skills import skills_of
@@ -29,19 +28,14 @@ CODE_OR_CALL = re.compile(r"```|<tool_call|<function|\"name\"\s*:")
 class Bench:
     store: Store
     config: Config
-    secrets: Secrets
     check: Check
-    emit: Emit
+    report: Callable[[str, str], None]
+    """Takes a summary and the detail of each action."""
 
 
 async def edit(job: Job, brief: Brief, call: Call, models: Models, bench: Bench) -> Edits:
     """Edits for the validator to judge. None at all means that nothing needs changing."""
-
-    def report(summary: str, detail: str) -> None:
-        mask = bench.secrets.mask
-        bench.emit(Acted(call.group, call.attempt, "editor", mask(summary), mask(detail)))
-
-    tree, step = bench.store.tree(job.commit), job.step
+    tree, step, report = bench.store.tree(job.commit), job.step, bench.report
     desk = Desk(tree, bench.store.root, bench.config, job.files, step.language, bench.check)
     if models.protocol(call.tier) == "tools":
         try:

@@ -3,8 +3,7 @@
 import posixpath
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import reduce
-from typing import Literal
+from functools import partial, reduce
 
 from anyio import to_thread
 from msgspec.structs import replace
@@ -25,7 +24,7 @@ from subagents.agent.desk import GaveUp, Objection
 from subagents.crew import Crew, open_crew
 from subagents.editor import Bench, edit
 from subagents.evidence import followed
-from subagents.job import Acted, GroupResult, Job
+from subagents.job import GroupResult, Job, Subagent
 from subagents.memory import remember
 from subagents.model import Call, OverBudget
 from subagents.outside_agent import run_agent
@@ -35,7 +34,6 @@ from subagents.validator import MOST_LISTED, Prove, SitesLeft, TestsLeft, TestsO
 
 __all__ = ["Crew", "open_crew", "run_group"]
 
-LONGEST_DETAIL = 20_000
 UNCHANGED = "\nThe attempt after that changed nothing."
 
 
@@ -140,7 +138,7 @@ class Group:
     async def _edit(self, job: Job, brief: Brief, call: Call) -> Edits:
         crew = self.crew
         if not job.step.agent:
-            bench = Bench(self.store, crew.config, self.secrets, self._objection, crew.emit)
+            bench = Bench(self.store, crew.config, self._objection, partial(self._say, "editor"))
             return await edit(job, brief, call, crew.models, bench)
         edits, output = await run_agent(job, brief.text(), crew.workspaces, crew.plan.tests.setup)
         self._say("editor", "the agent ended", output)
@@ -170,7 +168,7 @@ class Group:
             passed = count(len(tried.results.having("passed")), "test")
             self._say("validator", f"accepted: {passed} passed", tried.results.output)
         else:
-            self._say("validator", "accepted: no test is near, so the gate will tell", "")
+            self._say("validator", "accepted: no test is near, so the gate will tell")
         red = red_tests(tried.before, tried.results) if tried and self._phase == "test" else ()
         findings = await self._findings(diff, patch)
         result = GroupResult("done", commit, findings=findings, red=tuple(red))
@@ -189,7 +187,7 @@ class Group:
         if self.rejections:
             # An editor that saw work to do does not get it done by leaving it.
             raise Rejected(self.rejections[-1].removesuffix(UNCHANGED) + UNCHANGED)
-        self._say("validator", "nothing needs changing", "")
+        self._say("validator", "nothing needs changing")
         return GroupResult("idle", self.job.commit)
 
     async def _formatted(self, edits: Edits) -> Diff:
@@ -254,11 +252,5 @@ class Group:
     async def _commit(self, edits: Edits) -> str:
         return await to_thread.run_sync(self.store.commit, self.job.commit, edits)
 
-    def _say(
-        self, role: Literal["reader", "editor", "validator"], summary: str, detail: str
-    ) -> None:
-        mask = self.secrets.mask
-        line = mask(summary).partition("\n")[0]
-        self.crew.emit(
-            Acted(self.job.group, self.attempt, role, line, mask(detail)[:LONGEST_DETAIL])
-        )
+    def _say(self, role: Subagent, summary: str, detail: str = "") -> None:
+        self.crew.say(self.job.group, self.attempt, role, summary, detail)

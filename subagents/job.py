@@ -58,12 +58,15 @@ class Usage(Struct, frozen=True):
         )
 
 
+Subagent = Literal["reader", "editor", "validator"]
+
+
 class Acted(Struct, frozen=True, tag=True):
     """Something that a sub-agent did, for people to read."""
 
     group: str
     attempt: int
-    role: Literal["reader", "editor", "validator"]
+    role: Subagent
     summary: str
     detail: str = ""
 

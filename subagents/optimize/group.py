@@ -8,7 +8,7 @@ from shippies.errors import Rejected
 from shippies.measure.proof import Proof
 from shippies.plan.types import FASTER, Optimize
 from subagents.crew import Crew
-from subagents.job import Acted, GroupResult, Job
+from subagents.job import GroupResult, Job
 from subagents.optimize.dead_code import candidates
 from subagents.optimize.prover import Prover
 from subagents.optimize.study import Study, is_cold
@@ -41,7 +41,7 @@ async def optimize(
 
     study = Study(benchmark, profile, profile.within(job.files), dead)
     summary = f"profiled: {study.share:.1%} of the benchmark"
-    crew.emit(Acted(job.group, 0, "reader", summary, mask(study.text())))
+    crew.say(job.group, 0, "reader", summary, study.text())
     prover = Prover(job, crew, surveyor, study)
     # A model that is too weak for tools does best with the one sentence of the prompt.
     if step.agent or crew.models.protocol(step.tier) == "tools":

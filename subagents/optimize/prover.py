@@ -24,7 +24,7 @@ from shippies.results import file_of
 from shippies.source import text_of
 from shippies.tree import Finding
 from subagents.crew import Crew
-from subagents.job import Acted, GroupResult, Job, Measured
+from subagents.job import GroupResult, Job, Measured
 from subagents.optimize.dead_code import may_be_public, references
 from subagents.optimize.study import Study, Surveyor
 from subagents.optimize.workload import SCRIPT
@@ -131,7 +131,7 @@ class Prover:
         return answer
 
     def _say(self, summary: str) -> None:
-        self.crew.emit(Acted(self.job.group, self.attempt, "validator", summary))
+        self.crew.say(self.job.group, self.attempt, "validator", summary)
 
     async def _fixes_bug(self, diff: Diff) -> bool:
         """A new test fails on the old code, and not just for want of a name that is new."""

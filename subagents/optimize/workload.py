@@ -14,7 +14,7 @@ from shippies.tree import Tree
 from subagents.agent.splice import fenced_blocks
 from subagents.crew import Crew
 from subagents.excerpts import Excerpt, clipped, fenced
-from subagents.job import Acted, Job
+from subagents.job import Job
 from subagents.model import Call
 from subagents.optimize.study import MOST_SPOTS, Surveyor
 from subagents.reader import public, read, texts_of
@@ -48,8 +48,7 @@ async def write_workload(
         except Rejected as error:
             fault = f"\n\nYour last script was refused: {clipped(str(error), 800)}"
         else:
-            detail = crew.workspaces.secrets.mask(script)
-            crew.emit(Acted(job.group, 0, "reader", "the model wrote a workload", detail))
+            crew.say(job.group, 0, "reader", "the model wrote a workload", script)
             return benchmark
     raise Rejected(f"the model wrote no workload that runs. Give a `benchmark`.{fault}")
 

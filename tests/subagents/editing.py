@@ -6,7 +6,7 @@ from shippies.plan.types import Task
 from shippies.secrets import Secrets
 from shippies.store import Store
 from subagents.editor import Bench, edit
-from subagents.job import Acted, Job
+from subagents.job import Job
 from subagents.reader import read
 from tests.subagents.scripted import CALL, scripted
 
@@ -41,10 +41,9 @@ async def no_objection(edits):
 
 async def run_editor(root, script, *, step=None, check=no_objection, secrets=(), **settings):
     store, job = job_in(root, **step or {})
-    secrets = Secrets(frozenset(secrets))
+    secrets, actions = Secrets(frozenset(secrets)), []
     async with scripted(script, mask=secrets.mask, **settings) as s:
         brief = await read(job, store, s.config, secrets)
-        bench = Bench(store, s.config, secrets, check, s.events.append)
+        bench = Bench(store, s.config, check, lambda summary, _: actions.append(summary))
         edits = await edit(job, brief, CALL, s.models, bench)
-    actions = [event.summary for event in s.events if isinstance(event, Acted)]
     return Edited({p: file.data.decode() for p, file in edits.items()}, s.requests, actions, s.paid)
