@@ -25,6 +25,14 @@ class Project:
 
         return load_config(self.root)
 
+    def capped(self, max_tokens: int | None, max_cost: float | None) -> Config:
+        """The config, under the caps that a command was given."""
+        from msgspec.structs import replace
+
+        caps = {"max_tokens": max_tokens, "max_cost": max_cost}
+        limits = replace(self.config.limits, **{k: v for k, v in caps.items() if v is not None})
+        return replace(self.config, limits=limits)
+
     @cached_property
     def store(self) -> Store:
         from shippies.store import Store

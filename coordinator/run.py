@@ -1,12 +1,10 @@
 """The way through a run: schedule, merge, gate, verdict."""
 
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, nullcontext
+from contextlib import asynccontextmanager
 from functools import partial
-from typing import TYPE_CHECKING
 
 import anyio
-from msgspec.structs import replace
 
 from coordinator.changes import Changes
 from coordinator.journal import Run
@@ -19,25 +17,13 @@ from coordinator.schedule.order import waits
 from coordinator.schedule.scheduler import Scheduler, Worker
 from coordinator.verdict import StepVerdict, Verdict
 from shippies.checkout import working_tree
-from shippies.config import Config
 from shippies.errors import Unavailable, first
 from shippies.gate.judge import Gate
 from shippies.plan.types import Optimize, Plan, Task
 
-if TYPE_CHECKING:
-    from coordinator.temporal.dispatch import Workers
-
-
-def configured(project: Project, options: Options) -> Config:
-    """The project's config, under the caps that were given for this run."""
-    caps = {"max_tokens": options.max_tokens, "max_cost": options.max_cost}
-    limits = replace(project.config.limits, **{k: v for k, v in caps.items() if v is not None})
-    return replace(project.config, limits=limits)
-
 
 def require_means(project: Project, plan: Plan, options: Options) -> None:
     """Refuse at once a plan that needs a model, owners or a sandbox where there is none."""
-    config = configured(project, options)
     tasks = [step for step in plan.steps if isinstance(step, Task)]
     asking = [f"The step {task.id} has no agent, so it" for task in tasks if not task.agent]
     asking += [
@@ -48,7 +34,7 @@ def require_means(project: Project, plan: Plan, options: Options) -> None:
     if asking and not options.temporal:
         from subagents.model import require_model
 
-        require_model(config, asking[0])
+        require_model(project.capped(options.max_tokens, options.max_cost), asking[0])
     if any(task.split == "owner" for task in tasks):
         from shippies.owners import owner_finder
 
@@ -77,18 +63,7 @@ async def drive(project: Project, run: Run, options: Options) -> Verdict:
         order = waits(state.plan.steps, changes.base_tree)
         run.emit(Started(options, project.workspaces.isolation, order))
         try:
-            async with _remote(project, run) as remote, anyio.create_task_group() as tasks:
-                elsewhere = remote.run_tests if remote else None
-                gate = Gate(state.base, state.plan.tests, project.workspaces, run.emit, elsewhere)
-                tasks.start_soon(gate.listing)
-                crew = nullcontext(remote.run_group) if remote else _local(project, run, gate)
-                async with crew as worker:
-                    await Scheduler(project, run, changes, worker, gate).work()
-                verdict = await Merger(state, Mechanic(project, state.plan), changes, gate).merge()
-                if any(part.proof for part in verdict.parts):
-                    from coordinator.merge.speed import measured_whole
-
-                    verdict = await measured_whole(verdict, run, project.workspaces)
+            verdict = await _to_verdict(project, run, changes)
         except* (Unavailable, OSError) as errors:
             steps = tuple(StepVerdict(step.id, "blocked") for step in state.plan.steps)
             verdict = Verdict("ERROR", state.base, state.base, steps, error=str(first(errors)))
@@ -97,32 +72,35 @@ async def drive(project: Project, run: Run, options: Options) -> Verdict:
     return verdict
 
 
+async def _to_verdict(project: Project, run: Run, changes: Changes) -> Verdict:
+    async with _placed(project, run) as (gate, worker), anyio.create_task_group() as tasks:
+        tasks.start_soon(gate.listing)
+        await Scheduler(project, run, changes, worker, gate).work()
+        verdict = await Merger(run.state, Mechanic(project, run.state.plan), changes, gate).merge()
+    if not any(part.proof for part in verdict.parts):
+        return verdict
+
+    from coordinator.merge.speed import measured_whole
+
+    return await measured_whole(verdict, run, project.workspaces)
+
+
 @asynccontextmanager
-async def _remote(project: Project, run: Run) -> AsyncIterator["Workers | None"]:
-    """The workers on other machines, if the run has any."""
-    if not run.state.options.temporal:
-        yield None
-        return
+async def _placed(project: Project, run: Run) -> AsyncIterator[tuple[Gate, Worker | None]]:
+    """The gate, and what works a group: on other machines, or in this process."""
+    plan, options, workspaces = run.state.plan, run.state.options, project.workspaces
+    config = project.capped(options.max_tokens, options.max_cost)
+    new_gate = partial(Gate, run.state.base, plan.tests, workspaces, run.emit)
+    if options.temporal:
+        from coordinator.temporal.dispatch import open_workers
 
-    from coordinator.temporal.dispatch import open_workers
+        async with open_workers(project.store, config, run) as workers:
+            yield new_gate(workers.run_tests), workers.run_group
+    elif any(isinstance(step, Task) for step in plan.steps):
+        from subagents.group import open_crew, run_group
 
-    async with open_workers(project.store, configured(project, run.state.options), run) as workers:
-        yield workers
-
-
-@asynccontextmanager
-async def _local(project: Project, run: Run, gate: Gate) -> AsyncIterator[Worker | None]:
-    """What works a group in this process, if the plan has a task."""
-    state = run.state
-    if not any(isinstance(step, Task) for step in state.plan.steps):
-        yield None
-        return
-
-    from subagents.group import open_crew, run_group
-
-    config = configured(project, state.options)
-    replies = tuple(state.replies)
-    async with open_crew(
-        state.plan, config, project.workspaces, gate.suite, run.emit, replies
-    ) as crew:
-        yield partial(run_group, crew=crew)
+        gate, replies = new_gate(), tuple(run.state.replies)
+        async with open_crew(plan, config, workspaces, gate.suite, run.emit, replies) as crew:
+            yield gate, partial(run_group, crew=crew)
+    else:
+        yield new_gate(), None

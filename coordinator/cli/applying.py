@@ -8,6 +8,7 @@ import typer
 
 from coordinator.cli import context
 from coordinator.cli.context import Json, NoSandbox, RunId
+from coordinator.cli.options import WorkOptions
 from coordinator.cli.running import conclude, work
 from shippies.errors import Refused
 
@@ -46,7 +47,7 @@ def review(
     project = context.project(sandbox=not no_sandbox)
     stored = project.journal.open(run)
     _decide(project, stored, only or [], skip or [], dict.fromkeys(send_back or [], comment))
-    conclude(project, stored, None, False, json)
+    conclude(project, stored, WorkOptions(json=json))
 
 
 def apply(

@@ -1,4 +1,4 @@
-"""`fix`, `feature`, `scaffold` and `explain`."""
+"""`fix`, `feature`, `scaffold`, `optimize` and `explain`."""
 
 from __future__ import annotations
 
@@ -25,6 +25,16 @@ Question = Annotated[
 ]
 Continue = Annotated[bool, typer.Option("--continue", help="Follow the last answer up.")]
 Wish = Annotated[str, typer.Argument(metavar="TEXT", help="The feature, in plain words.")]
+Paths = Annotated[
+    list[Path] | None,
+    typer.Argument(metavar="[PATH]...", exists=True, help="Files or folders. Default: all."),
+]
+Benchmark = Annotated[
+    str | None,
+    typer.Option(
+        metavar="COMMAND", help="Timed at the repository's root. Default: the model writes one."
+    ),
+]
 
 
 @gathering
@@ -33,9 +43,9 @@ def fix(*, editor: EditorOptions, given: RunOptions) -> None:
 
     Example: shippies-coord fix --apply
     """
-    from coordinator.modes.fix import task
+    from coordinator.modes.tasks import fix_tasks
 
-    start(given.project(), editor.plan("fix", [task()]), given)
+    start(given.project(), editor.plan("fix", fix_tasks()), given)
 
 
 @gathering
@@ -44,11 +54,11 @@ def feature(text: Wish, *, editor: EditorOptions, given: RunOptions) -> None:
 
     Example: shippies-coord feature "Add rebate(), a tenth of the fee."
     """
-    from coordinator.modes.feature import tasks
+    from coordinator.modes.tasks import feature_tasks
 
     if not text.strip():
         raise Refused("The feature is blank. Say what should be added.")
-    start(given.project(), editor.plan("feature", tasks(text)), given)
+    start(given.project(), editor.plan("feature", feature_tasks(text)), given)
 
 
 @gathering
@@ -62,13 +72,13 @@ def scaffold(spec: Spec, folder: Folder, *, editor: EditorOptions, given: RunOpt
     from msgspec import structs
 
     from coordinator.modes import scaffold as new
-    from coordinator.modes.feature import tasks
+    from coordinator.modes.tasks import feature_tasks
     from coordinator.project import Project
     from coordinator.run import require_means
     from coordinator.words import say
 
     text, root = new.read_spec(spec), Path(os.path.realpath(folder))
-    plan = editor.plan("scaffold", tasks(new.wish(text, root)))
+    plan = editor.plan("scaffold", feature_tasks(new.wish(text, root)))
     plan = structs.replace(plan, tests=new.isolated(plan.tests))
     with new.new_repository(root):
         check_writable(given.report)
@@ -78,6 +88,28 @@ def scaffold(spec: Spec, folder: Folder, *, editor: EditorOptions, given: RunOpt
         start(Project(root, not given.no_sandbox), plan, replace(given, apply=True))
     finally:
         say(f"The run belongs to the new repository: cd {root}")
+
+
+@gathering
+def optimize(
+    paths: Paths = None, benchmark: Benchmark = None, *, editor: EditorOptions, given: RunOptions
+) -> None:
+    """Make the code faster, module by module. Only what measurement proves is kept.
+
+    Example: shippies-coord optimize src --benchmark "python bench.py"
+    """
+    from shippies.plan.types import Optimize
+
+    project = given.project()
+    places = tuple(_inside(project.root, path) for path in paths or [project.root])
+    step = Optimize(id="optimize", paths=places, benchmark=benchmark or "", split="file")
+    start(project, editor.plan("optimize", [step]), given)
+
+
+def _inside(root: Path, path: Path) -> str:
+    if not path.resolve().is_relative_to(root):
+        raise Refused(f"{path} is outside the repository, {root}.")
+    return path.resolve().relative_to(root).as_posix()
 
 
 def explain(
@@ -93,15 +125,12 @@ def explain(
     """
     import anyio
 
-    from coordinator.journal.events import Options
     from coordinator.modes.explain import Conversation
-    from coordinator.run import configured
     from coordinator.verdict import EXIT_CODES
     from coordinator.words import say
 
     project = context.project()
-    config = configured(project, Options(max_tokens=max_tokens, max_cost=max_cost))
-    conversation = Conversation(project, config, going_on=going_on)
+    conversation = Conversation(project, project.capped(max_tokens, max_cost), going_on=going_on)
     while True:
         said = anyio.run(conversation.ask, question, say)
         context.show(said, json, _explanation)

@@ -57,14 +57,12 @@ Attempts = Annotated[int, typer.Option(min=1, metavar="N", help="Attempts for ea
 
 
 @dataclass(frozen=True)
-class RunOptions:
-    """Of every command that starts a run."""
+class WorkOptions:
+    """Of `resume`, and of every command that starts a run."""
 
     jobs: Jobs = None
     report: Report = None
     apply: Apply = False
-    fresh: Fresh = False
-    sample: Sample = None
     max_tokens: MaxTokens = None
     max_cost: MaxCost = None
     temporal: Temporal = None
@@ -76,18 +74,29 @@ class RunOptions:
     def project(self) -> Project:
         return context.project(sandbox=not self.no_sandbox)
 
+    def over(self, options: Options) -> Options:
+        """What is not given stays as it is, but for leave to go without a sandbox."""
+        from msgspec.structs import replace
+
+        given = {"jobs": self.jobs, "max_tokens": self.max_tokens, "max_cost": self.max_cost}
+        changed = {name: value for name, value in given.items() if value is not None}
+        options = replace(options, sandbox=not self.no_sandbox, **changed)
+        return _placed(options, self.temporal, self.remote, self.push_all)
+
+
+@dataclass(frozen=True)
+class RunOptions(WorkOptions):
+    fresh: Fresh = False
+    sample: Sample = None
+
     def stored(self) -> Options:
         from coordinator.journal.events import Options
 
-        jobs, sandbox = self.jobs or Options().jobs, not self.no_sandbox
-        options = Options(jobs, self.fresh, self.sample, sandbox, self.max_tokens, self.max_cost)
-        return placed(options, self.temporal, self.remote, self.push_all)
+        return self.over(Options(fresh=self.fresh, sample=self.sample))
 
 
-def placed(
-    options: Options, temporal: str | None, remote: str | None, push_all: bool = False
-) -> Options:
-    """The options, with where the work is done. What is not given stays as it is."""
+def _placed(options: Options, temporal: str | None, remote: str | None, push_all: bool) -> Options:
+    """The options, with where the work is done."""
     from importlib.util import find_spec
 
     from msgspec.structs import replace

@@ -30,9 +30,7 @@ def plan(
     """
     import anyio
 
-    from coordinator.journal.events import Options
     from coordinator.planning.drafting import draft
-    from coordinator.run import configured
     from coordinator.words import say, spent
 
     if not goal.strip():
@@ -43,8 +41,7 @@ def plan(
         raise Refused(f"{output}: there is no folder {output.parent}.")
 
     project = context.project()
-    config = configured(project, Options(max_tokens=max_tokens, max_cost=max_cost))
-    written = anyio.run(draft, project, config, goal, say)
+    written = anyio.run(draft, project, project.capped(max_tokens, max_cost), goal, say)
     say(spent(written.usage))
     if output:
         with output.open("x", encoding="utf-8") as file:

@@ -9,20 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from coordinator.cli import context
-from coordinator.cli.context import Json, NoSandbox, RunId
-from coordinator.cli.options import (
-    Apply,
-    Jobs,
-    MaxCost,
-    MaxTokens,
-    PushAll,
-    Remote,
-    Report,
-    RunOptions,
-    Temporal,
-    gathering,
-    placed,
-)
+from coordinator.cli.context import RunId
+from coordinator.cli.options import RunOptions, WorkOptions, gathering
 from shippies.errors import Refused
 
 if TYPE_CHECKING:
@@ -56,19 +44,8 @@ def read_plan(project: Project, file: Path) -> Plan:
     return load_plan(file, skills)
 
 
-def resume(
-    run: RunId = None,
-    jobs: Jobs = None,
-    report: Report = None,
-    apply: Apply = False,
-    max_tokens: MaxTokens = None,
-    max_cost: MaxCost = None,
-    temporal: Temporal = None,
-    remote: Remote = None,
-    push_all: PushAll = False,
-    no_sandbox: NoSandbox = False,
-    json: Json = False,
-) -> None:
+@gathering
+def resume(run: RunId = None, *, given: WorkOptions) -> None:
     """Go on with a run. It may have been killed, interrupted, sampled or out of budget.
 
     Example: shippies-coord resume --max-cost 5
@@ -77,17 +54,14 @@ def resume(
 
     from coordinator.run import require_means
 
-    project = context.project(sandbox=not no_sandbox)
+    project = given.project()
     stored = project.journal.open(run)
-    given = {"jobs": jobs, "max_tokens": max_tokens, "max_cost": max_cost}
-    options = replace(stored.state.options, **{k: v for k, v in given.items() if v is not None})
-    options = replace(options, sample=None, sandbox=not no_sandbox, leave_stopped=False)
-    options = placed(options, temporal, remote, push_all)
-    check_writable(report)
+    options = given.over(replace(stored.state.options, sample=None, leave_stopped=False))
+    check_writable(given.report)
     if stored.state.unfinished:
         require_means(project, stored.state.plan, options)
         work(project, stored, options)
-    conclude(project, stored, report, apply, json)
+    conclude(project, stored, given)
 
 
 def start(project: Project, plan: Plan, given: RunOptions) -> None:
@@ -95,11 +69,12 @@ def start(project: Project, plan: Plan, given: RunOptions) -> None:
     from coordinator.run import begin
 
     check_writable(given.report)
+    options = given.stored()
     with project.store.in_use():
-        run = begin(project, plan, given.stored())
-        work(project, run, given.stored())
+        run = begin(project, plan, options)
+        work(project, run, options)
     try:
-        conclude(project, run, given.report, given.apply, given.json)
+        conclude(project, run, given)
     finally:
         prune_if_due(project)
 
@@ -126,7 +101,7 @@ def check_writable(report: Path | None) -> None:
         raise Refused(f"The report cannot be written to {report}.")
 
 
-def conclude(project: Project, run: Run, file: Path | None, apply: bool, json: bool) -> None:
+def conclude(project: Project, run: Run, given: WorkOptions) -> None:
     from coordinator import deliver
     from coordinator.report import report
     from coordinator.terminal.summary import summary
@@ -135,11 +110,11 @@ def conclude(project: Project, run: Run, file: Path | None, apply: bool, json: b
     verdict = run.state.verdict
     assert verdict
     try:
-        if apply and verdict.status == "SUCCESS":
+        if given.apply and verdict.status == "SUCCESS":
             deliver.apply(project, run, deliver.Approval())
     finally:
         content = report(run)
-        if file:
-            file.write_text(context.as_json(content) + "\n", encoding="utf-8")
-        context.show(content, json, lambda _: summary(run))
+        if given.report:
+            given.report.write_text(context.as_json(content) + "\n", encoding="utf-8")
+        context.show(content, given.json, lambda _: summary(run))
     raise typer.Exit(EXIT_CODES[verdict.status])

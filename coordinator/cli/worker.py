@@ -6,7 +6,7 @@ import typer
 
 from coordinator.cli import context
 from coordinator.cli.context import NoSandbox
-from coordinator.cli.options import Jobs, placed
+from coordinator.cli.options import Jobs, RunOptions
 
 
 def worker(
@@ -23,13 +23,11 @@ def worker(
 
     import anyio
 
-    from coordinator.journal.events import Options
-
-    options = placed(Options(), temporal, remote)
+    options = RunOptions(jobs=jobs, temporal=temporal, remote=remote).stored()
     if not options.temporal:
         raise typer.BadParameter("--temporal needs an address.")
 
     from coordinator.temporal.worker import serve
 
     where = (context.root(), options.temporal, options.remote)
-    anyio.run(partial(serve, *where, jobs or options.jobs, sandbox=not no_sandbox))
+    anyio.run(partial(serve, *where, options.jobs, sandbox=not no_sandbox))

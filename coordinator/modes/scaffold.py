@@ -13,6 +13,8 @@ from keyword import iskeyword
 from pathlib import Path
 from string import Template
 
+from msgspec.structs import replace
+
 from shippies.errors import Refused
 from shippies.git import Git
 from shippies.plan.types import Tests
@@ -76,7 +78,7 @@ def package_name(folder: Path) -> str:
 def isolated(tests: Tests) -> Tests:
     """Packages on the user's PYTHONPATH would stand in for dependencies that are not declared."""
     commands = tuple(f"export PYTHONPATH=; {command}" for command in tests.command or [DEFAULT])
-    return Tests(command=commands, setup=SETUP)
+    return replace(tests, command=commands, setup=SETUP)
 
 
 def wish(spec: str, folder: Path) -> str:

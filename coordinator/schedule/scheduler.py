@@ -119,7 +119,7 @@ class Scheduler:
 
     async def _causes(self, step: Task) -> list[Group]:
         """Finding them costs a run of the suite, so a resumed run keeps those that it has."""
-        from coordinator.modes.fix import causes
+        from coordinator.schedule.causes import causes
 
         known = [group for group in self.state.groups.get(step.id, ()) if group.tests]
         return known or await causes(step, self.gate, self.project.config.private)

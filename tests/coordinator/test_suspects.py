@@ -3,7 +3,7 @@ from dataclasses import replace
 from hypothesis import given
 from hypothesis import strategies as st
 
-from coordinator.modes.suspects import Suspect, Trace, by_cause, ranked, trace_of
+from coordinator.schedule.suspects import Suspect, Trace, by_cause, ranked, trace_of
 from shippies.results import Outcome
 from shippies.tree import Tree
 

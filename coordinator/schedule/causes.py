@@ -1,4 +1,4 @@
-"""`fix`: a group for each cause of the tests that fail on the base."""
+"""The groups of a `fix` phase: one for each cause of the tests that fail on the base."""
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import anyio
 from anyio import to_thread
 
-from coordinator.modes.suspects import Lines, Trace, by_cause, ranked, trace_of
 from coordinator.parts import Group
 from coordinator.schedule.grouping import handed_out
+from coordinator.schedule.suspects import Lines, Trace, by_cause, ranked, trace_of
 from shippies.gate.judge import Gate
 from shippies.guards.affected import affected
 from shippies.guards.awaited import selection, unmet
@@ -22,11 +22,6 @@ FAILING_RUNS, PASSING_RUNS = 12, 8
 MOST_SUSPECTS = 8
 
 Batch = tuple[str, ...]
-
-
-def task() -> Task:
-    prompt = "Make the failing tests pass."
-    return Task(id="fix", phase="fix", split="none", optional=True, prompt=prompt)
 
 
 async def causes(step: Task, gate: Gate, private: Sequence[str]) -> list[Group]:
