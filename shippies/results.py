@@ -50,6 +50,8 @@ class Results(Struct, frozen=True, omit_defaults=True):
 
     A compound statement counts with its header alone. `None` where that cannot be seen.
     """
+    each_test: tuple[dict[str, set[int]], ...] = ()
+    """The same for each test by itself, if that was asked for. Imports are no test's."""
 
     def having(self, status: Status) -> set[str]:
         return {test for test, outcome in self.outcomes.items() if outcome.status == status}

@@ -41,11 +41,14 @@ class Request:
     collect: bool
     watch: Sequence[str]
     cover: Sequence[str]
+    each_test: bool = False
 
     def settings(self, command: Command) -> Settings:
         settings = {"watch": self.watch, "cover": self.cover}
         if self.untrusted:
             settings["untrusted"] = []
+        if self.each_test:
+            settings["each_test"] = []
         if self.collect:
             settings["collect"] = []
         if self.only is not None and command.id not in self.only and not command.opaque:

@@ -44,6 +44,7 @@ class Suite:
         collect: bool = False,
         watch: Collection[str] = (),
         cover: Collection[str] = (),
+        each_test: bool = False,
         progress: Callable[[Progress], None] | None = None,
         timeout: float | None = None,
     ) -> Results:
@@ -51,13 +52,14 @@ class Suite:
 
         `only` holds ids of tests, files or folders; a command's own id asks for all of it.
         `collect` lists the tests, and gives no outcome at all where they cannot be listed.
+        `each_test` also keeps apart the lines of `cover` that each test ran, which is slower.
         `timeout` can only shorten `tests.timeout`.
         """
         commands = self._commands if only is None else needed(self._commands, only)
         if collect:
             commands = [command for command in commands if command.selects and self.selects]
         wanted = None if only is None else [self._true_ids.get(test, test) for test in only]
-        request = Request(commit, untrusted, wanted, collect, list(watch), list(cover))
+        request = Request(commit, untrusted, wanted, collect, list(watch), list(cover), each_test)
         tests = replace(self._tests, timeout=min(timeout or inf, self._tests.timeout))
         run = Run(request, commands, tests, self._workspaces, self._slots, self._elsewhere)
         try:
@@ -101,6 +103,7 @@ class Suite:
             loaded_elsewhere={path: wording.line(to) for path, to in _elsewhere(run).items()},
             runner_patched=any(part.told.patched for part in parts),
             coverage=_coverage(run),
+            each_test=tuple(lines for part in parts for lines in part.told.each_test),
         )
 
 

@@ -43,6 +43,7 @@ class Transcript:
     seconds: Counter[str] = field(default_factory=Counter)
     patched: bool = False
     lines: dict[str, set[int]] = field(default_factory=dict)
+    each_test: list[dict[str, set[int]]] = field(default_factory=list)
     namesakes: set[Namesake] = field(default_factory=set)
     _unfinished_line: bytes = b""
 
@@ -99,7 +100,10 @@ class Transcript:
             case ["patched", _]:
                 self.patched = True
             case ["ran", _, path, first, last] if int(last) - int(first) < 1_000_000:
-                self.lines.setdefault(path, set()).update(range(int(first), int(last) + 1))
+                for lines in (self.lines, *self.each_test[-1:]):
+                    lines.setdefault(path, set()).update(range(int(first), int(last) + 1))
+            case ["afresh", _]:
+                self.each_test.append({})
             case ["namesake", _, watched, module, place, text]:
                 self.namesakes.add(Namesake(watched, module, place, text))
 

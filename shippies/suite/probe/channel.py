@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import builtins
 import os
 import posix  # Tests patch `os` and `open`, but not what lies beneath them.
 from itertools import count
@@ -11,6 +12,8 @@ from .wire import DETAILED_FAILURES, FIELD_LIMIT, PLUGIN, pack, unpack
 
 FOLDER = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 INSIDE = "SHIPPIES_INSIDE_TESTS"
+MARKS = "__shippies_ran__"
+"""The built-in name under which the lines that have run are kept."""
 
 with open(FOLDER + "/settings", "rb") as _file:
     SETTINGS = {name: values for name, *values in map(unpack, _file.read().splitlines())}
@@ -38,6 +41,14 @@ def record_end(status: int, began: float) -> None:
 def record_begin() -> float:
     record("begin")
     return monotonic()
+
+
+def record_test(test: str) -> None:
+    """A test begins."""
+    record("running", test)
+    if "each_test" in SETTINGS:
+        record("afresh")
+        getattr(builtins, MARKS, {}).clear()
 
 
 def record_result(test: str, status: str, message: str = "", detail: str = "") -> None:

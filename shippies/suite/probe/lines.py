@@ -15,11 +15,10 @@ from importlib.machinery import SourceFileLoader
 from types import CodeType, FrameType
 from typing import Any
 
-from .channel import SETTINGS, record, relative
+from .channel import MARKS, SETTINGS, record, relative
 
 COVERED = set(SETTINGS["cover"])
 COVERED_NAMES = {os.path.basename(path) for path in COVERED}
-MARKS = "__shippies_ran__"
 
 
 class Marks(dict):  # type: ignore[type-arg]

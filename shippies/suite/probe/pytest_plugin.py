@@ -23,6 +23,7 @@ from .channel import (
     record_end,
     record_frames,
     record_result,
+    record_test,
     relative,
 )
 from .pytest_internals import mark_rewritten_modules, restore_pythonpath
@@ -96,7 +97,7 @@ class Recorder:
     def pytest_cmdline_main(self, config: Any) -> Wrapper:
         options = vars(config.option)
         options.update(RUN_EVERYTHING)
-        if COLLECT or (ONLY and ONLY.small):
+        if COLLECT or "each_test" in SETTINGS or (ONLY and ONLY.small):
             options.update(NO_WORKERS)
         if options.get("tbstyle") in ("no", "line"):
             options["tbstyle"] = "short"
@@ -175,7 +176,7 @@ class Recorder:
         # Files outside pytest's root can share a node id.
         test = self.ids[item.nodeid] = id_of(item)
         self.item = item
-        record("running", test)
+        record_test(test)
         if (yield).excinfo is None:
             record("running", "")
 

@@ -17,6 +17,7 @@ from .channel import (
     record_end,
     record_frames,
     record_result,
+    record_test,
     relative,
 )
 from .selection import Selection
@@ -182,7 +183,7 @@ class Observer:
         return [id_of(test)]
 
     def startTest(self, test: Any) -> None:
-        record("running", id_of(test))
+        record_test(id_of(test))
 
     def stopTest(self, test: Any) -> None:
         record("running", "")

@@ -163,3 +163,16 @@ def test_the_probe_keeps_to_the_syntax_of_python_3_8():
     sources = list(PROBE.glob("*.py"))
 
     assert sources and all(ast.parse(s.read_text(), feature_version=(3, 8)) for s in sources)
+
+
+@pytest.mark.parametrize("command", ["pytest", "pytest -n1", "python -m unittest"])
+async def test_each_test_has_its_own_lines_and_none_of_the_imports(project, command):
+    code = "def sign(n):\n    if n < 0:\n        return -1\n    return 1\n"
+    tests = "import unittest, m\nclass T(unittest.TestCase):\n"
+    tests += "    def test_a(self): m.sign(-1)\n    def test_b(self): m.sign(1)\n"
+
+    results = await project({"m.py": code, "test_m.py": tests}, command).run(
+        cover=["m.py"], each_test=True
+    )
+
+    assert results.each_test == ({"m.py": {2, 3}}, {"m.py": {2, 4}})
