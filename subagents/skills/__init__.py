@@ -15,6 +15,7 @@ from shippies.typed import NO_BREAK_SPACE
 HOMES = (".claude/skills", ".agents/skills", ".shippies/skills")
 """Where a repository keeps skills. Of two with one name, the later wins."""
 LARGEST, LONGEST_HEADER = 1_000_000, 16_000
+NAME = re.compile(r"[a-z0-9]+(-[a-z0-9]+)*")
 FRONT_MATTER = re.compile(r"\s*+---[ \t]*\n(.*?)^---[ \t]*$(.*)", re.DOTALL | re.MULTILINE)
 PLAIN_VALUE = re.compile(r"^(name|description) *:[ \t]*+(?=[^\s\"'|>])", re.MULTILINE)
 
@@ -55,13 +56,17 @@ def _bundled() -> list[Skill]:
 @cache
 def _usable(path: str, data: bytes | None) -> Skill | None:
     """Another tool's broken skill stops no run. Cached, so that a run warns once."""
+    warn, folder = logging.getLogger(__name__).warning, path.rpartition("/")[0]
     try:
         if data is None:
             raise Rejected(f"it holds over {LARGEST:,} bytes. Move text to files beside it.")
-        return parse(data, path.rpartition("/")[0])
+        skill = parse(data, folder)
     except Rejected as error:
-        logging.getLogger(__name__).warning("Skipped the skill %r: %s", path, error)
+        warn("Skipped the skill %r: %s", path, error)
         return None
+    if not (NAME.fullmatch(skill.name) and folder.endswith(f"/{skill.name}")):
+        warn("%r is named %r. A skill's name is its folder's, in a-z, 0-9 and -.", path, skill.name)
+    return skill
 
 
 def parse(data: bytes, folder: str = "") -> Skill:

@@ -149,3 +149,13 @@ def test_a_very_deep_expression_has_an_outline():
     assert (
         outline("m.py", "N = (1" + "\n+ 1" * 3000 + ")\ndef a(): pass") == "3002-3002 def a(): pass"
     )
+
+
+def test_a_skill_with_a_bad_name_is_used_with_a_warning(caplog):
+    names = {"fine": "fine", "Loud": "Loud", "here": "elsewhere"}
+    texts = {
+        f".agents/skills/{folder}/SKILL.md": f"---\nname: {name}\ndescription: Named.\n---\n"
+        for folder, name in names.items()
+    }
+    assert skills_of(Tree.of(texts)).keys() >= set(names.values())
+    assert sorted(record.args[1] for record in caplog.records) == ["Loud", "elsewhere"]
