@@ -6,6 +6,7 @@ A group is only ever rejected by a run of its own change alone, on the tests tha
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from dataclasses import replace as with_fields
 from functools import partial
 
 from anyio import to_thread
@@ -78,16 +79,22 @@ class Trials:
         if not doubted:
             return tried
         if len(trials) == 1:
-            return [await self._unless_unlucky(trials[0], tried[0])]
+            return [await self._unless_unlucky(trials, 0, tried[0])]
         again = iter(await (self._halves if len(doubted) == len(trials) else self._settle)(doubted))
-        return [next(again) if t.objection else t for t in tried]
+        settled = [next(again) if t.objection else t for t in tried]
+        if any(t.objection for t in settled):
+            return settled
+        # Red together and green apart: they clash, which is for the gate, or a test is flaky.
+        place = trials.index(doubted[0])
+        flaky = (await self._unless_unlucky(trials, place, tried[place])).flaky
+        settled[place] = with_fields(settled[place], flaky=settled[place].flaky | flaky)
+        return settled
 
-    async def _unless_unlucky(self, trial: Trial, tried: Tried) -> Tried:
-        """A flaky test must not use up a task's attempts."""
-        runs = [tried.results]
+    async def _unless_unlucky(self, trials: Sequence[Trial], place: int, tried: Tried) -> Tried:
+        """Repeat a run that one trial found red, since a flaky test must not use up attempts."""
+        trial, runs = trials[place], [tried.results]
         while len(runs) < self._tries(tried):
-            [again] = await self._together([trial])
-            runs.append(again.results)
+            runs.append((await self._together(trials))[place].results)
             flaky = frozenset(flaky_in(runs))
             self._flaky |= flaky
             tried = _judged(trial, tried.before, best_of(runs), trial.tests, flaky)
