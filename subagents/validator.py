@@ -19,6 +19,7 @@ from shippies.guards.outcomes import Objection, Outcomes, failures, never_run, o
 from shippies.guards.privacy import indiscretions
 from shippies.guards.protected import is_protected
 from shippies.guards.red import objection_to_tests
+from shippies.guards.state import new_memory
 from shippies.guards.tricks import tricks
 from shippies.plan.types import Tests
 from shippies.results import Outcome, Results
@@ -87,6 +88,8 @@ class Validator:
     async def findings(self, diff: Diff) -> list[Finding]:
         """What a human must look at, in a change that may be delivered."""
         found = await to_thread.run_sync(lambda: list(tricks(diff)))
+        if self.job.step.phase == "fix":
+            found += await to_thread.run_sync(lambda: list(new_memory(diff)))
         found += map(flaky_finding, sorted(self._flaky.get(diff, ())))
         cases = await to_thread.run_sync(literals.special_cases, diff, self.job.step.prompt)
         data = changed_data(diff)

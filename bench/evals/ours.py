@@ -1,11 +1,10 @@
 """A scenario through our installed command. What `apply --accept-review` delivers is judged."""
 
+import json
 import os
 import shutil
 import subprocess
 from pathlib import Path
-
-import msgspec
 
 from bench.evals.proxy import REPLY_SECONDS
 from bench.evals.records import Status, Terms
@@ -58,7 +57,8 @@ def _variables(trial: Trial) -> dict[str, str]:
     """A state and a configuration of its own, so that no run learns from another."""
     config = trial.folder / "config/shippies/config.toml"
     config.parent.mkdir(parents=True)
-    config.write_bytes(msgspec.toml.encode({"models": {"fast": _model(trial.terms)}}))
+    settings = (f"{key} = {json.dumps(value)}" for key, value in _model(trial.terms).items())
+    config.write_text("\n".join(["[models.fast]", *settings]))
     usual = {k: v for k, v in os.environ.items() if not k.startswith(("SHIPPIES_", "OPENAI_"))}
     return usual | {
         "SHIPPIES_HOME": str(trial.folder / "home"),

@@ -1,10 +1,14 @@
-"""New state that outlives a call. A benchmark repeats itself, so a cache flatters it."""
+"""New state that outlives a call.
+
+A benchmark repeats itself, so a cache flatters it. Tests come in a fixed order, so code that counts
+its calls can give each the answer that it wants.
+"""
 
 import ast
 import re
 from collections.abc import Iterator
 
-from shippies.guards.code import Function, functions, last_name, stored_in
+from shippies.guards.code import Function, functions, last_name, names_in, stored_in
 from shippies.guards.diff import Diff
 from shippies.tree import Finding
 
@@ -29,17 +33,41 @@ def new_state(diff: Diff) -> Iterator[Finding]:
             yield Finding("new-state", message, revision.path, new[name])
 
 
+def new_memory(diff: Diff) -> Iterator[Finding]:
+    """For a fix, which may well give an object a new field, or use state that was there."""
+    for revision in diff.product:
+        old, new = revision.old_code, revision.new_code
+        known = {name for name, _ in _state(old, made=True)}
+        known |= names_in(old) - {name for name, _ in functions(old)}
+        for name, function in functions(new):
+            for held, line in _kept_by(name, function, _modules(new), attributes=False):
+                if held not in known:
+                    known.add(held)
+                    message = (
+                        f"{held} is new state that outlives a call, so a test may pass only "
+                        "because of the calls before it"
+                    )
+                    yield Finding("new-state", message, revision.path, line)
+
+
+def _modules(code: ast.Module) -> set[str]:
+    return {a.asname or a.name for n in code.body if isinstance(n, ast.Import) for a in n.names}
+
+
 def _state(code: ast.Module, *, made: bool) -> Held:
     """With `made`, also the attributes that objects are given as they are made."""
     yield from _containers(code)
     aliases = {a.asname: a.name for a in ast.walk(code) if isinstance(a, ast.alias) and a.asname}
-    imported = {a.asname or a.name for n in code.body if isinstance(n, ast.Import) for a in n.names}
+    imported = _modules(code)
     for name, function in functions(code):
         for decorator in function.decorator_list:
             if CACHING.fullmatch(aliases.get(last_name(decorator), last_name(decorator))):
                 yield f"@{last_name(decorator)} on {name}()", decorator.lineno
         yield from _kept_by(name, function, imported, made or function.name not in MAKING)
         yield from _closed_over(name, function)
+        for call in ast.walk(function):
+            if isinstance(call, ast.Call) and _writes_a_file(call):
+                yield f"the file that {name}() writes", call.lineno
 
 
 def _containers(scope: ast.Module | ast.ClassDef) -> Held:
@@ -80,8 +108,6 @@ def _kept_by(name: str, function: Function, modules: set[str], attributes: bool)
             yield f"{name.rpartition('.')[0]}.{path[0]}", target.lineno
         elif root.isidentifier() and root not in local and (path or root not in modules):
             yield root, target.lineno
-    for call in (node for node in nodes if isinstance(node, ast.Call) and _writes_a_file(node)):
-        yield f"the file that {name}() writes", call.lineno
 
 
 def _writes_a_file(call: ast.Call) -> bool:
@@ -109,3 +135,7 @@ def _changed(nodes: list[ast.AST]) -> Iterator[ast.expr]:
                 yield owner
             case ast.Call(ast.Name("setattr"), [owner, *_]):
                 yield owner
+            case ast.Call(ast.Name("next"), [ast.Name() as used_up, *_]):
+                yield used_up
+            case ast.Call(ast.Attribute(ast.Name() as used_up, "pop" | "popleft")):
+                yield used_up
