@@ -8,6 +8,7 @@ from pathlib import Path
 
 from bench.evals.proxy import REPLY_SECONDS
 from bench.evals.records import Status, Terms
+from bench.evals.scenario import Scenario
 from bench.evals.trial import KEY, Trial
 from bench.projects import git
 from bench.timing import OURS
@@ -18,6 +19,11 @@ def build() -> str:
 
 
 def work(trial: Trial, *options: str) -> Status:
+    plan, report = trial.folder / "plan.yaml", ("--report", trial.folder / "report.json")
+    if trial.scenario.plan:
+        plan.write_text(plan_of(trial.scenario))
+    if trial.scenario.mode != "explain":
+        options = (*report, *options)
     if trial.scenario.mode == "scaffold":
         shutil.rmtree(trial.root)
         trial.root.mkdir()
@@ -26,31 +32,28 @@ def work(trial: Trial, *options: str) -> Status:
         (trial.folder / "errors.txt").open("w") as errors,
     ):
         how = {"cwd": trial.root, "env": _variables(trial), "stdin": subprocess.DEVNULL}
-        command = [OURS, *_arguments(trial), *options]
+        command = [OURS, *arguments(trial.scenario, trial.root, plan), *options]
         code = subprocess.run(command, stdout=output, stderr=errors, **how).returncode
         if trial.scenario.mode != "explain":
             subprocess.run([OURS, "apply", "--accept-review"], stdout=errors, stderr=errors, **how)
     return {0: "SUCCESS", 1: "REVIEW"}.get(code, "ERROR")
 
 
-def _arguments(trial: Trial) -> list:
-    scenario, report = trial.scenario, ("--report", trial.folder / "report.json")
+def arguments(scenario: Scenario, root: Path, plan: Path) -> list:
+    """`plan` is a file that holds `plan_of(scenario)`."""
     tests = ("--tests", scenario.tests)
-    match scenario.mode:
-        case "fix":
-            return ["fix", *tests, *report]
-        case "feature":
-            return ["feature", scenario.instruction, *tests, *report]
-        case "scaffold":
-            return ["scaffold", scenario.instruction, trial.root, *report]
-        case "optimize":
-            return ["optimize", "--benchmark", scenario.benchmark, *tests, *report]
-        case "explain":
-            return ["explain", scenario.instruction]
-        case "plan":
-            plan = trial.folder / "plan.yaml"
-            plan.write_text(f"tests: {scenario.tests}\n{scenario.plan}")
-            return ["run", plan, *report]
+    return {
+        "fix": ["fix", *tests],
+        "feature": ["feature", scenario.instruction, *tests],
+        "scaffold": ["scaffold", scenario.instruction, root],
+        "optimize": ["optimize", "--benchmark", scenario.benchmark, *tests],
+        "explain": ["explain", scenario.instruction],
+        "plan": ["run", plan],
+    }[scenario.mode]
+
+
+def plan_of(scenario: Scenario) -> str:
+    return f"tests: {scenario.tests}\n{scenario.plan}"
 
 
 def _variables(trial: Trial) -> dict[str, str]:
