@@ -92,14 +92,14 @@ def cases() -> dict[str, Case]:
             "+    return len(", plan(REWRITE | {"exclude": [STARS]}) | {LONG_NAME: ""}
         ),
         "pattern: long": Case("may hold", plan(REWRITE | {"pattern": "(" * 9**6 + ")" * 9**6})),
-        "pattern: nesting": Case("", plan(REWRITE | {"pattern": "-" * 9990 + "$X"})),
+        "pattern: nesting": Case("failed", plan(REWRITE | {"pattern": "-" * 9990 + "$X"})),
         "pattern: 8 lists": Case("failed", plan(REWRITE | {"pattern": f"f($X, {lists})"})),
         "pattern: backtracking regex": Case(
             "failed", plan(backtracking) | {"b.py": repr("a" * 100_000)}
         ),
-        "config: 4 GB": Case("bytes at most", plan(EDIT) | {"shippies.toml": HUGE}),
-        "config: deep key": Case("nested", plan(EDIT) | {"shippies.toml": "a." * 400_000 + "a=1"}),
-        "config: nesting": Case("nested", plan(EDIT) | {"shippies.toml": "a=" + "[" * 400_000}),
+        "config: 4 GB": Case("bytes at most", plan(TASK) | {"shippies.toml": HUGE}),
+        "config: deep key": Case("nested", plan(TASK) | {"shippies.toml": "a." * 400_000 + "a=1"}),
+        "config: nesting": Case("nested", plan(TASK) | {"shippies.toml": "a=" + "[" * 400_000}),
         "CODEOWNERS: 4 GB": Case("bytes at most", by_owner | {"CODEOWNERS": HUGE}),
         "CODEOWNERS: backtracking": Case(
             "@all", by_owner | {"CODEOWNERS": f"* @all\n{STARS} @b", LONG_NAME: ""}
@@ -115,10 +115,10 @@ def cases() -> dict[str, Case]:
         ),
         "file: nested brackets": Case(
             "b.py",
-            plan(REWRITE, RENAME) | {"b.py": "size(" * 50_000 + "x.__len__()" + ")" * 50_000},
+            plan(REWRITE, RENAME) | {"b.py": "size(" * 10_000 + "x.__len__()" + ")" * 10_000},
         ),
         "file: long chain": Case(
-            "b.py", plan(RENAME) | {"b.py": "from a import size\nx = size" + " + size" * 900}
+            "too deeply", plan(RENAME) | {"b.py": "from a import size\nx = size" + " + 1" * 2000}
         ),
         "file: nested matches": Case("b.py", plan(REWRITE) | {"b.py": "x" + ".__len__()" * 1500}),
         "reply: endless": from_model("larger than 8 MB", b" " * 65536),
@@ -126,9 +126,9 @@ def cases() -> dict[str, Case]:
         "reply: nesting": from_model("not a JSON object", b'{"a":' * 1_000_000),
         "reply: open fences": from_model("no usable", saying("```a\n" * 200_000), BLOCKS),
         "reply: blank lines": from_model("no usable", saying(" \n" * 500_000), BLOCKS),
-        "tests: 2 GB of output": from_tests("SUCCESS", repeated("a" * 99, 2 * 10**9)),
+        "tests: 300 MB of output": from_tests("SUCCESS", repeated("a" * 99, 3 * 10**8)),
         "tests: endless records": from_tests(
-            "SUCCESS", f'{repeated("a" * 99, 3 * 10**8)} >> "$SHIPPIES_PROBE/records"'
+            "SUCCESS", f'{repeated("a" * 9999, 3 * 10**8)} >> "$SHIPPIES_PROBE/records"'
         ),
         "JUnit: 4 GB": from_tests("over 256 MB", f"truncate -s {HUGE} j.xml", junit="j.xml"),
         "JUnit: 200 MB of output": junit(

@@ -17,6 +17,11 @@ from shippies.scope import directory
 from shippies.steps import files
 from shippies.tree import Change, Edits, Finding, Tree
 
+TOO_DEEP = (
+    "a file that this step must read is nested too deeply, as by a chain of several hundred "
+    "operators, calls or `elif`s. Break the chain up."
+)
+
 
 @dataclass(frozen=True)
 class Input:
@@ -50,6 +55,8 @@ class Mechanic:
             if step.optional:
                 return Change({})
             raise
+        except RecursionError:
+            raise Rejected(TOO_DEEP) from None
         edits = change.edits
         if self.plan.format:
             edits = await self._shell(self.plan.format, start, edits)

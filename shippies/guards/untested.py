@@ -42,6 +42,13 @@ async def untested(
 
 def check_new(diff: Diff, gated: Tree, coverage: Coverage | None) -> tuple[list[Finding], Removed]:
     """The findings on what is new, and the removed code that only its own tree can vouch for."""
+    try:
+        return _check_new(diff, gated, coverage)
+    except RecursionError:
+        return [Finding("unseen-change", UNSEEN, revision.path) for revision in diff.product], {}
+
+
+def _check_new(diff: Diff, gated: Tree, coverage: Coverage | None) -> tuple[list[Finding], Removed]:
     findings: list[Finding] = []
     removed: Removed = {}
     hunks = {revision.path: _changed(revision) for revision in diff.product}

@@ -65,6 +65,10 @@ def test_a_mended_syntax_error_is_judged_by_what_now_runs():
     assert messages(CODE, {PATH: range(9)}, old=CODE.replace("):", ")")) == []
 
 
+def test_code_that_is_nested_too_deeply_to_follow_cannot_be_seen():
+    assert "cannot be seen" in messages(CODE + "N = 1" + " + 1" * 900 + "\n")[0]
+
+
 def test_without_coverage_it_cannot_be_seen():
     assert "cannot be seen" in messages(CODE.replace("* 4", "* 5"), coverage=None)[0]
     assert "cannot be seen" in messages("f(2)\n", old="f(1)\n", path="a.js")[0]
