@@ -1,14 +1,18 @@
-# Both targets need only Python 3.11 or later, git and make.
+# demo and test need only Python 3.11 or later, git and make.
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint install docs
+.PHONY: demo test examples lint install docs
 
 demo: .venv/.installed
 	$(BIN)/shippies-coord demo
 
 test: .venv/.installed-dev
 	$(BIN)/python -m pytest -q -n auto --dist worksteal
+
+# These download their projects, and one needs typescript-language-server.
+examples: .venv/.installed-dev
+	$(BIN)/python -m pytest -q -n auto tests/online.py
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check

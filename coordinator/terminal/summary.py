@@ -1,9 +1,10 @@
 """The closing summary: what was delivered, what was held back and why, and what to type next."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from coordinator.journal import Run
 from coordinator.journal.state import State
+from coordinator.parts import Part
 from coordinator.report import projection
 from coordinator.terminal.speedups import table
 from coordinator.terminal.text import duration, findings, indented, marked, paint
@@ -11,7 +12,7 @@ from coordinator.verdict import StepVerdict, Verdict
 from coordinator.words import harmless, spent, tested
 from shippies.plural import count
 
-FINDINGS_SHOWN, REASON_LINES = 20, 40
+FINDINGS_SHOWN, REASON_LINES, GROUP_LINES = 20, 40, 5
 
 
 def summary(run: Run, *, everything: bool = False) -> str:
@@ -37,7 +38,7 @@ def summary(run: Run, *, everything: bool = False) -> str:
 
 
 def _step(step: StepVerdict, verdict: Verdict, width: int, everything: bool) -> Iterator[str]:
-    parts = (part for part in verdict.parts if part.step == step.id)
+    parts = [part for part in verdict.parts if part.step == step.id]
     own = [part.status for part in parts if part.status != "idle" or part.proof]
     facts = [f"{count(len(step.files), 'file')} delivered"] if step.files else []
     if len(own) > 1:
@@ -46,10 +47,17 @@ def _step(step: StepVerdict, verdict: Verdict, width: int, everything: bool) -> 
         facts.append(f"{own.count('held')} held back" if len(own) > 1 else "held back by the gate")
     head = marked(step.status, f"{step.id:{width}}  {step.status:7}")
     yield f"  {head}  {', '.join(facts)}".rstrip()
-    reason = indented(step.reason, 6) if step.reason else []
-    yield from reason if everything else reason[:REASON_LINES]
-    if not everything and len(reason) > REASON_LINES:
+    reason = step.reason if everything else _abridged(step.reason, parts)
+    yield from indented(reason, 6) if reason else ()
+    if reason != step.reason:
         yield "      and more: shippies-coord show"
+
+
+def _abridged(reason: str, parts: Sequence[Part]) -> str:
+    """So that one group's traceback does not crowd out why the others failed."""
+    for cause in {part.reason for part in parts if part.written}:
+        reason = reason.replace(cause, "\n".join(cause.split("\n")[:GROUP_LINES]))
+    return "\n".join(reason.split("\n")[:REASON_LINES])
 
 
 def _figures(state: State, verdict: Verdict) -> Iterator[str]:

@@ -30,6 +30,18 @@ def test_the_failures_of_a_success_are_called_known():
     assert said("REVIEW") == "Tests: 4 passed, 1 failed, 0 skipped"
 
 
+def test_one_groups_long_output_does_not_hide_the_next(checkout):
+    repo = checkout({"a/m.py": "", "b/m.py": "", "test_it.py": "def test_it():\n    assert 1\n"})
+    agent = "echo $SHIPPIES_FILES; seq 1000 1099; exit 1"
+
+    done = repo(
+        "run", repo.plan([{"type": "task", "prompt": "Go.", "agent": agent, "attempts": 1}])
+    )
+
+    assert "a/m.py" in done.stdout and "b/m.py" in done.stdout and "1099" not in done.stdout
+    assert "1099" in repo("show").stdout
+
+
 def test_growth_is_shown_only_where_it_changed():
     rows = [Row("s", "a", "faster", growth=Growth("f", before, 1.0)) for before in (2.0, 1.0)]
 
