@@ -4,6 +4,7 @@ A group is only ever rejected by a run of its own change alone, on the tests tha
 """
 
 import os
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from dataclasses import replace as with_fields
@@ -23,7 +24,8 @@ from shippies.tree import Edits
 from subagents.batching import Batcher, both
 from subagents.once import Once
 
-LISTED_WHOLE = 100
+FILES_A_START = 100
+"""About so many test files are listed in the time that it takes to start the runner."""
 PATIENCE = 60.0
 SLOWDOWN = 10
 """A run hangs if it outlasts our patience, and this many runs of the tree before the change."""
@@ -59,6 +61,7 @@ class Trials:
         self._flaky: set[str] = set()
         self._batcher: Batcher[Trial, Tried] = Batcher(self._settle, at_once=1)
         self._once = Once()
+        self._batches = Counter[str]()
 
     async def run(self, trial: Trial, *, adds_tests: bool = False) -> Tried:
         # One group's new tests must not prop up the run that another makes without its own.
@@ -126,9 +129,10 @@ class Trials:
         return [_judged(trial, before, now, tests) for trial in trials]
 
     async def _listed(self, commit: str, tests: Selection) -> Results:
-        """The tests at `commit`. A modest suite is listed once, whole, and not for each batch."""
+        """The tests at `commit`. The suite is listed once, whole, as soon as that pays."""
         files = await to_thread.run_sync(lambda: test_files(self._store.tree(commit)))
-        if tests is None or len(files) > LISTED_WHOLE:
+        self._batches[commit] += 1
+        if tests is None or len(files) > FILES_A_START * self._batches[commit]:
             return await self.baseline(commit, tests, collect=True)
         every = (await self.baseline(commit, None, collect=True)).outcomes
         return Results({test: every[test] for test in every if file_of(test) in tests})

@@ -150,7 +150,7 @@ class Run:
                 junit.read_reports, workspace, pattern, part.told.probed
             )
         except ValueError as error:
-            part.fault = Fault(f"the JUnit report {pattern} cannot be read: {error}")
+            part.fault = Fault(f"the JUnit report {pattern} cannot be read: {error}", unusable=True)
 
     async def _keep_reporting(self, report: Callable[[Progress], None]) -> None:
         while True:

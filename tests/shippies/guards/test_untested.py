@@ -66,7 +66,7 @@ def test_a_mended_syntax_error_is_judged_by_what_now_runs():
 
 
 def test_code_that_is_nested_too_deeply_to_follow_cannot_be_seen():
-    assert "cannot be seen" in messages(CODE + "N = 1" + " + 1" * 900 + "\n")[0]
+    assert "cannot be seen" in messages(CODE + "N = 1" + " + 1" * 2000 + "\n")[0]
 
 
 def test_without_coverage_it_cannot_be_seen():
