@@ -11,6 +11,7 @@ from io import FileIO
 from pathlib import Path
 
 import anyio
+from anyio import to_thread
 
 from shippies.errors import Unavailable
 
@@ -72,17 +73,17 @@ async def run(
     started, output, code = time.monotonic(), Output(), None
     with _pipe() as (their_input, feed), _pipe() as (tap, their_output), _watchdog() as watchdog:
         try:
-            with anyio.CancelScope(shield=True):
-                child = await anyio.open_process(
-                    argv,
-                    cwd=cwd,
-                    env=env,
-                    stdin=their_input,
-                    stdout=their_output,
-                    stderr=their_output,
-                    start_new_session=True,
-                    pass_fds=pass_fds,
-                )
+            # Nothing is awaited until the watchdog knows of it, or a kill could fall in between.
+            child = subprocess.Popen(
+                argv,
+                cwd=cwd,
+                env=env,
+                stdin=their_input,
+                stdout=their_output,
+                stderr=their_output,
+                start_new_session=True,
+                pass_fds=pass_fds,
+            )
         except (OSError, ValueError) as error:
             raise Unavailable(f"{argv[0]} could not be started: {error}") from None
         watchdog.write(b"%d\n" % child.pid)
@@ -95,16 +96,22 @@ async def run(
                 if watch:
                     tasks.start_soon(watch, child.pid)
                 with anyio.move_on_after(timeout):
-                    code = await child.wait()
+                    code = await _ended(child)
                 tasks.cancel_scope.cancel()
             seconds = time.monotonic() - started
         finally:
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(child.pid, signal.SIGKILL)
             with anyio.move_on_after(GRACE, shield=True):
-                await child.wait()
+                await _ended(child)
                 await output.drain(tap)
     return Finished(128 - code if code and code < 0 else code, output.text(), seconds)
+
+
+async def _ended(child: subprocess.Popen[bytes]) -> int:
+    """In a thread of its own, since more children may run at once than anyio has threads."""
+    own = anyio.CapacityLimiter(1)
+    return await to_thread.run_sync(child.wait, abandon_on_cancel=True, limiter=own)
 
 
 async def _feed(pipe: FileIO, data: bytes) -> None:

@@ -113,6 +113,29 @@ def test_killing_us_ends_even_a_daemon(make_repo, isolation, monkeypatch):
         assert next_from(pipe) == b""
 
 
+KILLED_AT_ONCE = """
+import anyio, asyncio, os, sys
+from shippies import process
+
+def kill_us_next(event, arguments):
+    if event == "subprocess.Popen" and "sleep" in arguments[1]:
+        asyncio.get_running_loop().call_soon(os.kill, os.getpid(), 9)
+
+sys.addaudithook(kill_us_next)
+anyio.run(lambda: process.run(["sleep", "90"], cwd="/", env={}, timeout=90, pass_fds=[held]))
+"""
+
+
+def test_killing_us_just_as_a_child_starts_ends_it_too():
+    reading, held = os.pipe()
+    with open(reading, "rb") as pipe, open(held) as ours:
+        argv = [sys.executable, "-c", f"held = {held}{KILLED_AT_ONCE}"]
+        assert subprocess.run(argv, pass_fds=[held]).returncode == -9
+        ours.close()
+
+        assert select.select([pipe], [], [], 60)[0]
+
+
 async def test_a_program_that_is_missing_is_named():
     with pytest.raises(Unavailable, match="no-such-program"):
         await process.run(["no-such-program"], cwd="/", env={}, timeout=60)
