@@ -28,7 +28,8 @@ from shippies.plan.types import Plan, Rewrite, Tests
 from shippies.process import Finished
 from shippies.rewrite import rewrite, validate
 from shippies.scope import matcher
-from shippies.secrets import Secrets, in_file
+from shippies.secrets import Secrets
+from shippies.secrets.finding import in_file
 from shippies.source import text_of
 from shippies.store import Store
 from shippies.suite.commands import commands_of

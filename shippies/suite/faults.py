@@ -1,7 +1,9 @@
 """Whether a command's run can be believed as a whole, and if not, why."""
 
 import re
+from collections.abc import Sequence
 
+from shippies.plan.types import Tests
 from shippies.suite.part import Fault, Part
 
 NO_TESTS = "no tests were collected"
@@ -15,7 +17,30 @@ CANNOT_EXECUTE = (126, 127)
 PYTEST_NO_TESTS = 5
 
 
-def fault_of(part: Part, timeout: float) -> Fault | None:
+def fault_of(part: Part, parts: Sequence[Part], tests: Tests) -> Fault | None:
+    """`parts` are all those of the run."""
+    fault = part.fault or _fault_alone(part, tests.timeout)
+    if fault or "collect" in part.settings:
+        return fault
+    if tests.junit and _owes_report(part, parts):
+        return Fault(f"the command wrote no JUnit report at {tests.junit}", unusable=True)
+    shards = [other.told.outcomes for other in parts if other.command is part.command]
+    if missed := (part.told.listed | part.told.deferred).difference(*shards):
+        first = min(missed)
+        return Fault(f"{len(missed)} of the collected tests never ran, the first being {first}")
+    return None
+
+
+def _owes_report(part: Part, parts: Sequence[Part]) -> bool:
+    if part.reported is not None or part.command.plain or part.narrowed:
+        return False
+    if part.command.writes_report:
+        return True
+    # Which command should have written it is unknown, so it falls to each that could have.
+    return all(other.reported is None for other in parts)
+
+
+def _fault_alone(part: Part, timeout: float) -> Fault | None:
     finished, told = part.finished, part.told
     during = f" in {', '.join(told.interrupted[:3])}" if told.interrupted else ""
     if finished.code is None:
@@ -69,10 +94,3 @@ def _last_error(output: str) -> str:
     lines = [line.strip() for line in output.splitlines() if line.strip()]
     errors = [line for line in lines if re.search(r"error|not found", line, re.IGNORECASE)]
     return errors[-1].removeprefix("E ").strip() if errors else "it ended without running a test"
-
-
-def unaccounted(listed: set[str], reported: set[str]) -> Fault | None:
-    missing = sorted(listed - reported)
-    if not missing:
-        return None
-    return Fault(f"{len(missing)} of the collected tests never ran, the first being {missing[0]}")

@@ -7,7 +7,7 @@ from dataclasses import astuple, dataclass, field, replace
 from shippies.plan.types import Tests
 from shippies.results import Outcome
 from shippies.suite.copies import Namesake
-from shippies.suite.faults import fault_of, unaccounted
+from shippies.suite.faults import fault_of
 from shippies.suite.part import Fault, Part
 from shippies.suite.probe.wire import DETAILED_FAILURES
 from shippies.suite.transcript import PASSED, add_outcome
@@ -89,7 +89,7 @@ def summarise(
     """The outcomes, and why the suite is unusable if it is."""
     outcomes: dict[str, Outcome] = {}
     unusable = ""
-    faults = [_fault(part, parts, tests) for part in parts]
+    faults = [fault_of(part, parts, tests) for part in parts]
     for part, fault in zip(parts, faults, strict=True):
         if fault:
             add_outcome(
@@ -112,22 +112,3 @@ def _outcomes(part: Part, fault: Fault | None) -> list[tuple[str, Outcome]]:
         stopped = Outcome("failed", fault.message, part.finished.output)
         found += [(test, stopped) for test in part.told.interrupted]
     return found
-
-
-def _fault(part: Part, parts: Sequence[Part], tests: Tests) -> Fault | None:
-    fault = fault_of(part, tests.timeout) if part.fault is None else part.fault
-    if fault or "collect" in part.settings:
-        return fault
-    if tests.junit and _owes_report(part, parts):
-        return Fault(f"the command wrote no JUnit report at {tests.junit}", unusable=True)
-    siblings = [other.told.outcomes for other in parts if other.command is part.command]
-    return unaccounted(part.told.listed | part.told.deferred, set().union(*siblings))
-
-
-def _owes_report(part: Part, parts: Sequence[Part]) -> bool:
-    if part.reported is not None or part.command.plain or part.narrowed:
-        return False
-    if part.command.writes_report:
-        return True
-    # Which command should have written it is unknown, so it falls to each that could have.
-    return all(other.reported is None for other in parts)

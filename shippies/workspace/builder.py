@@ -1,6 +1,7 @@
 """Making a slot into the workspace that a lease asks for."""
 
 import os
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -12,7 +13,7 @@ from shippies.sandbox import Access, Isolation, bubblewrap, toolchain
 from shippies.sandbox.variables import for_installers
 from shippies.scope import lineage, matcher
 from shippies.secrets import Secrets
-from shippies.store import Store, state_home
+from shippies.store import Store
 from shippies.workspace import repository
 from shippies.workspace.contents import Baseline, fill
 from shippies.workspace.extras import arrange
@@ -35,11 +36,14 @@ class Builder:
     interpreter: Interpreter
     secrets: Secrets
     folder: Path
+    borrows: bool
+    """Whether large ignored folders may be used where they are, and not copied."""
     _layerable: dict[Path, bool] = field(default_factory=dict)
 
     @cached_property
     def baseline(self) -> Baseline:
-        return Baseline.take(self.store, self.folder / "bytecode", [state_home()], self._mounts)
+        cache = self.folder / "bytecode"
+        return Baseline.take(self.store, cache, in_place=self._mounts, borrow=self.borrows)
 
     def workspace(
         self, slot: Slot, commit: str, access: Access, installation: Installation | None
@@ -85,7 +89,7 @@ class Builder:
         surroundings: Surroundings,
     ) -> Workspace:
         is_agent = access.trust == "agent"
-        is_hidden = matcher(self.config.private if is_agent else ())
+        is_hidden = self._is_private if is_agent else matcher(())
         edits = self.store.edits(self.baseline.commit, commit)
         edits = {path: file for path, file in edits.items() if not is_hidden(path)}
         made = [path for path, file in edits.items() if file]
@@ -132,6 +136,12 @@ class Builder:
         return self.isolation == "bubblewrap"
 
     @cached_property
+    def _is_private(self) -> Callable[[str], bool]:
+        """Kept from an agent. A `.env` that git does not ignore is part of every commit."""
+        is_listed, secret = matcher(self.config.private), set(self.secrets.files)
+        return lambda path: path in secret or is_listed(path)
+
+    @cached_property
     def _surroundings(self) -> Surroundings:
         root = self.store.root
         git = repository.common_folder(root)
@@ -144,7 +154,7 @@ class Builder:
     @cached_property
     def _bare(self) -> Repository:
         base = self.baseline.commit
-        private = filter(matcher(self.config.private), self.store.tree(base).paths)
+        private = filter(self._is_private, self.store.tree(base).paths)
         public = self.store.commit(base, dict.fromkeys(private))
         return repository.without_history(self.store, public, self.folder / "objects")
 
@@ -154,5 +164,4 @@ class Builder:
         if not found.repositories:
             return []
         names = Git(self.store.root).fields("ls-files", "-z", "--recurse-submodules")
-        is_private = matcher(self.config.private)
-        return [name for name in names if name in found.ignored and not is_private(name)]
+        return [name for name in names if name in found.ignored and not self._is_private(name)]

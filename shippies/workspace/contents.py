@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from shippies.checkout import mode_of
-from shippies.store import Store
+from shippies.store import Store, state_home
 from shippies.tree import REGULAR, Edits, File
 from shippies.workspace.extras import Extras
 from shippies.workspace.slot import Slot
@@ -33,10 +33,10 @@ class Baseline:
     in_place: bool
 
     @classmethod
-    def take(cls, store: Store, cache: Path, skip: Collection[Path], in_place: bool) -> "Baseline":
+    def take(cls, store: Store, cache: Path, *, in_place: bool, borrow: bool) -> "Baseline":
         """`in_place` says that commands will see a workspace at the checkout's own path."""
         taken, commit = time.time_ns(), store.snapshot()
-        found = survey(store.root, set(store.tree(commit).paths), skip)
+        found = survey(store.root, set(store.tree(commit).paths), [state_home()], borrow=borrow)
         # A file that changed during the snapshot may not be the one that it holds.
         found.tracked = {p: file for p, file in found.tracked.items() if file.changed < taken}
         baseline = cls(store, commit, taken, found, cache, in_place)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from shippies.scope import folders_of, lineage
-from shippies.workspace.survey import Original, Survey
+from shippies.workspace.survey import Original, Survey, is_cache
 
 PACKAGES = ".shippies/node_modules"
 """Where in a `node_modules` made of links the real one is."""
@@ -50,7 +50,7 @@ def arrange(
             elif is_node:
                 borrowed[f"{at}/{PACKAGES}"] = source
                 links |= _package_links(at, source, Path(PACKAGES))
-            elif not (source / "CACHEDIR.TAG").exists():  # A cache is better empty than read-only.
+            elif not is_cache(source):  # A cache is better empty than read-only.
                 borrowed[at] = source
     copies = {path: file for path, file in found.ignored.items() if is_free(path)}
     folders = [folder for folder in found.folders if is_free(folder)]

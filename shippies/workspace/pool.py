@@ -149,6 +149,9 @@ class Workspaces:
 
     @cached_property
     def _builder(self) -> Builder:
+        # With no isolation, a write to what is borrowed reaches the checkout.
+        borrows = self.isolation != "none" or not self._must_confine
+        python, folder = self._interpreter, self._folder
         return Builder(
-            self.store, self.config, self.isolation, self._interpreter, self.secrets, self._folder
+            self.store, self.config, self.isolation, python, self.secrets, folder, borrows
         )

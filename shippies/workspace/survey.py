@@ -5,6 +5,7 @@ import stat
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from math import inf
 from pathlib import Path
 
 from shippies.scope import directory, folders_of
@@ -55,8 +56,19 @@ def is_environment(folder: Path) -> bool:
     return folder.name == "node_modules" or any(os.path.exists(folder / m) for m in marks)
 
 
-def survey(root: Path, tracked: Collection[str], skip: Collection[Path] = ()) -> Survey:
+def is_cache(folder: Path) -> bool:
+    return os.path.exists(folder / "CACHEDIR.TAG")
+
+
+def survey(
+    root: Path, tracked: Collection[str], skip: Collection[Path] = (), *, borrow: bool = True
+) -> Survey:
+    """Without `borrow`, only a cache counts as large, since that is left out."""
     occupied, found, room = folders_of(tracked), Survey(), MAX_TOTAL
+
+    def limit(path: str) -> float:
+        return min(MAX_BYTES, room) if borrow or is_cache(root / path) else inf
+
     pending = ["."]
     while pending:
         for path, entry in _entries(root, pending.pop()):
@@ -65,7 +77,7 @@ def survey(root: Path, tracked: Collection[str], skip: Collection[Path] = ()) ->
                     found.tracked[path] = Original.of(root, entry.stat(follow_symlinks=False))
             elif path in occupied:
                 pending.append(path)
-            elif (part := _extra(root, path, entry, skip, min(MAX_BYTES, room))) is None:
+            elif (part := _extra(root, path, entry, skip, limit(path))) is None:
                 found.large[path] = root / path
             else:
                 found.absorb(part)
@@ -74,7 +86,7 @@ def survey(root: Path, tracked: Collection[str], skip: Collection[Path] = ()) ->
 
 
 def _extra(
-    root: Path, top: str, entry: os.DirEntry[str], skip: Collection[Path], room: int
+    root: Path, top: str, entry: os.DirEntry[str], skip: Collection[Path], room: float
 ) -> Survey | None:
     """What is in one file or folder that holds nothing of the commit. None if it is too large."""
     found, pending = Survey(), [(top, entry)]
@@ -96,7 +108,7 @@ def _extra(
                 file = Original.of(root, entry.stat(follow_symlinks=False))
                 (found.bytecode if source_of(path) else found.ignored)[path] = file
                 room -= 0 if path in found.bytecode else file.size
-        if room < 0 or len(found.ignored) > MAX_FILES:
+        if room < 0 or (len(found.ignored) > MAX_FILES and room < inf):
             return None
     return found
 

@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shippies.secrets import Secrets, in_file, in_variables
+from shippies.secrets import Secrets
+from shippies.secrets.finding import in_file, in_variables
 
 VALUE = "made-up-7c41d9e2"
 

@@ -158,7 +158,7 @@ async def test_an_agent_sees_no_ignored_or_private_file(project, confined):
     files = {".gitignore": ".env\n.venv\n", ".env": "personal", "hr/pay.py": "N = 'personal'"}
     shop = project(files)
     shop.add_venv(str(shop.root))
-    shop.sh("python -m compileall -q hr")
+    shop.sh("python -m compileall -q hr; echo API_KEY=personal-77c1 > .env.untracked")
     shop.start(private=("hr",))
 
     async with shop.lease("agent", edits={"hr/new.py": "personal"}) as workspace:

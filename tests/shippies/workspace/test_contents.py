@@ -6,10 +6,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from shippies.checkout import mode_of, read_file
+from shippies.config import Config
 from shippies.errors import Rejected
 from shippies.sandbox import Access, bubblewrap
 from shippies.tree import EXECUTABLE, LINK, REGULAR, File
-from shippies.workspace import survey
+from shippies.workspace import Workspaces, survey
 
 pytestmark = pytest.mark.anyio
 IMPORT = "python -c 'import app.a; print(app.a.N)'"
@@ -167,6 +168,16 @@ async def test_environments_and_large_folders_cannot_be_damaged(project, confine
 
     assert await shop.output("cat data/a data/b; test ! -e .venv/new") == "ab"
     assert files_in(shop.root) == before
+
+
+async def test_a_large_folder_is_safe_on_a_machine_with_no_sandbox(project, monkeypatch):
+    monkeypatch.setattr(survey, "MAX_FILES", 1)
+    monkeypatch.setenv("SHIPPIES_ISOLATION", "none")
+    shop = project({".gitignore": "data/\n", "data/a": "a", "data/b": "b"}).start()
+    shop.workspaces = Workspaces(shop.store, Config())
+
+    assert await shop.output("cat data/*; rm data/*") == "ab"
+    assert shop.sh("cat data/*") == b"ab"
 
 
 @pytest.mark.parametrize("layers", [True, False])

@@ -1,18 +1,15 @@
-"""Secret values of the environment and of ignored files, and masking them in text."""
+"""Which values of variables and of settings files are secret."""
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
-from urllib.parse import quote, unquote
+from urllib.parse import unquote
 
 from shippies.git import Git
+from shippies.source import text_of
 
-MASK = "[masked]"
-SHORT = 8
 MAX_FILE, MAX_FILES = 256 * 1024, 500
 SECRET_NAME = re.compile(
     r"secret|passw(or)?d|passphrase|credential|apikey|token$|"
@@ -50,54 +47,14 @@ MAX_VISITS = 200
 """How many folders of one ignored folder are searched, nearest first."""
 
 
-@dataclass(frozen=True)
-class Secrets:
-    values: frozenset[str] = frozenset()
-    files: tuple[str, ...] = ()
-    """The files outside git that hold any."""
-
-    @classmethod
-    def of(cls, root: Path, names: Iterable[str] = ()) -> "Secrets":
-        """`names` are variables that hold a secret, whatever they are called."""
-        found = set(in_variables(os.environ))
-        found.update(v for name in names if is_distinctive(v := os.environ.get(name, "")))
-        held: dict[str, set[str]] = {}
-        for name in _settings_files(root):
-            file = root / name
-            with suppress(OSError):
-                if file.is_file() and file.stat().st_size <= MAX_FILE:
-                    held[name] = set(in_file(name, file.read_text("utf-8-sig", "replace")))
-        return cls(frozenset(found.union(*held.values())), tuple(filter(held.get, held)))
-
-    def mask(self, text: str) -> str:
-        for spelling, pattern in self._patterns:
-            if spelling in text:
-                text = pattern.sub(MASK, text)
-        for value in self.values:
-            # pytest shortens a long value to its two ends.
-            if value[:SHORT] in text or value[-SHORT:] in text:
-                for size in range(len(value) - 1, SHORT - 1, -1):
-                    text = text.replace(f"{value[:size]}...", f"{MASK}...")
-                    text = text.replace(f"...{value[-size:]}", f"...{MASK}")
-        return text
-
-    @cached_property
-    def _patterns(self) -> list[tuple[str, re.Pattern[str]]]:
-        """Longest first, as one secret may hold another. A short one counts only as a word."""
-        spellings = {
-            spelling
-            for value in self.values
-            for spelling in (value, repr(value)[1:-1], quote(value, safe="", errors="replace"))
-        }
-        return [
-            (
-                s,
-                re.compile(
-                    re.escape(s) if len(s) >= SHORT else rf"(?<![^\W_]){re.escape(s)}(?![^\W_])"
-                ),
-            )
-            for s in sorted(spellings, key=lambda s: (-len(s), s))
-        ]
+def in_checkout(root: Path) -> dict[str, set[str]]:
+    """By file, for the settings files that are outside git."""
+    found: dict[str, set[str]] = {}
+    for name in _settings_files(root):
+        with suppress(OSError):
+            if (file := root / name).is_file() and file.stat().st_size <= MAX_FILE:
+                found[name] = set(in_file(name, text_of(file.read_bytes())))
+    return found
 
 
 def is_distinctive(value: str) -> bool:
