@@ -22,9 +22,8 @@ def __mod__(self, other):
     "qrcode/util.py": """
 def lost_point(modules):
     size = len(modules)
-    if any(len(row) < size for row in modules):
-        raise IndexError("list index out of range")
-    rows = [bytes(row)[:size] for row in modules]
+    # A row that is too short raises IndexError.
+    rows = [bytes(row[: size - 1] + [row[size - 1]]) for row in modules]
     flat = b"".join(rows)
     lines = b"\\2".join([*rows, *(flat[column::size] for column in range(size))])
 
