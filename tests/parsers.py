@@ -35,7 +35,8 @@ from shippies.store import Store
 from shippies.suite.commands import commands_of
 from shippies.suite.junit_xml import Report
 from shippies.suite.part import Part
-from shippies.suite.summary import Wording, summarise
+from shippies.suite.scrubber import Scrubber
+from shippies.suite.summary import summarise
 from shippies.syntax import broken
 from shippies.tree import File, Tree
 from subagents.agent import reading, writing
@@ -224,8 +225,8 @@ def _base():
 def results(data):
     part = Part(commands_of(["pytest"])[0], finished=Finished(1, text_of(data), 1))
     part.told.read(io.BytesIO(data))
-    wording = Wording(Secrets(frozenset(["made-up-secret"])).mask, ["/w"], Tree.of({"a.py": ""}))
-    msgspec.json.encode(summarise([part], Tests(), wording))
+    scrubber = Scrubber(Secrets(frozenset(["made-up-secret"])).mask, ["/w"], Tree.of({"a.py": ""}))
+    msgspec.json.encode(summarise([part], Tests(), scrubber))
 
 
 @parser(

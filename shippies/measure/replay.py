@@ -12,8 +12,8 @@ from msgspec import Struct
 from shippies.errors import Rejected
 from shippies.guards.code import Function, functions
 from shippies.guards.diff import Diff
+from shippies.measure.observe import Call, Recording, probe_asked, records
 from shippies.measure.proof import Benchmark, Growth
-from shippies.measure.survey import Call, Recording, probe_asked, records
 from shippies.measure.timing import Timer
 from shippies.suite.injection import with_probe
 

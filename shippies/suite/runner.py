@@ -15,8 +15,9 @@ from shippies.suite.commands import can_list, commands_of, needed
 from shippies.suite.copies import other_copies
 from shippies.suite.part import Part
 from shippies.suite.run import Elsewhere, Progress, Request, Run, Share
+from shippies.suite.scrubber import Scrubber
 from shippies.suite.slots import Slots
-from shippies.suite.summary import Wording, summarise
+from shippies.suite.summary import summarise
 from shippies.workspace import Workspaces
 
 
@@ -79,17 +80,17 @@ class Suite:
         """Work for another machine's run. What comes of it holds none of this one's secrets."""
         run = Run(share.request, (), share.tests, self._workspaces, self._slots)
         await run.carry_out(progress, share.work)
-        return await to_thread.run_sync(lambda: tuple(map(self._wording(run).part, run.parts)))
+        return await to_thread.run_sync(lambda: tuple(map(self._scrubber(run).part, run.parts)))
 
-    def _wording(self, run: Run) -> Wording:
+    def _scrubber(self, run: Run) -> Scrubber:
         places = {place for part in run.parts for place in part.places}
         tree = self._workspaces.store.tree(run.request.commit)
-        return Wording(self._workspaces.secrets.mask, places, tree)
+        return Scrubber(self._workspaces.secrets.mask, places, tree)
 
     def _results(self, run: Run) -> Results:
-        store, parts, wording = self._workspaces.store, run.parts, self._wording(run)
-        outcomes, unusable = summarise(parts, run.tests, wording)
-        self._true_ids |= wording.true_ids
+        store, parts, scrubber = self._workspaces.store, run.parts, self._scrubber(run)
+        outcomes, unusable = summarise(parts, run.tests, scrubber)
+        self._true_ids |= scrubber.true_ids
         narrowed = run.request.collect or any(part.narrowed for part in parts)
         whole = not narrowed and len(run.commands) == len(self._commands)
         if whole and self._tests.shards > 1:
@@ -98,9 +99,9 @@ class Suite:
             outcomes,
             whole=whole,
             seconds=sum(part.finished.seconds for part in parts),
-            output=wording.ending("\n".join(part.finished.output for part in parts)),
+            output=scrubber.ending("\n".join(part.finished.output for part in parts)),
             unusable=unusable,
-            loaded_elsewhere={path: wording.line(to) for path, to in _elsewhere(run).items()},
+            loaded_elsewhere={path: scrubber.line(to) for path, to in _elsewhere(run).items()},
             runner_patched=any(part.told.patched for part in parts),
             coverage=_coverage(run),
             each_test=tuple(lines for part in parts for lines in part.told.each_test),

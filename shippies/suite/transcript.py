@@ -93,7 +93,7 @@ class Transcript:
                 self.statuses.append(int(status))
                 self.open_runners -= 1
                 self.runner_seconds += 0 if self.open_runners else float(seconds)
-            case ["excused", _, "1"]:
+            case ["excused", _]:
                 self.excused = True
             case ["seconds", _, *pairs]:
                 self.seconds.update(dict(zip(pairs[::2], map(float, pairs[1::2]), strict=True)))

@@ -8,9 +8,9 @@ from anyio import to_thread
 from shippies import scope
 from shippies.guards.protected import is_test
 from shippies.guards.removals import Removable
-from shippies.measure import survey
+from shippies.measure import observe
+from shippies.measure.observe import Profile, Recording, Spot
 from shippies.measure.proof import Benchmark
-from shippies.measure.survey import Profile, Recording, Spot
 from shippies.measure.timing import Timer
 from shippies.plan.types import Optimize
 from shippies.suite.commands import DEFAULT
@@ -86,7 +86,7 @@ class Surveyor:
         files = [path for path in tree.paths if path.endswith(".py")]
         return await self._once(
             ("profile", *self._key(job, benchmark)),
-            lambda: survey.profile(self.timer, benchmark, job.commit, files),
+            lambda: observe.profile(self.timer, benchmark, job.commit, files),
         )
 
     async def recording(self, job: Job, benchmark: Benchmark) -> Recording:
@@ -95,7 +95,7 @@ class Surveyor:
         files = [path for path in paths if path.endswith(".py") and not is_test(path, tree)]
         return await self._once(
             ("record", *self._key(job, benchmark)),
-            lambda: survey.record(self.timer, benchmark, job.commit, files),
+            lambda: observe.record(self.timer, benchmark, job.commit, files),
         )
 
     @staticmethod

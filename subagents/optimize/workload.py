@@ -8,8 +8,8 @@ from msgspec.structs import replace
 from shippies.errors import Rejected
 from shippies.guards.affected import affected
 from shippies.guards.protected import test_files
+from shippies.measure.observe import Spot
 from shippies.measure.proof import Benchmark
-from shippies.measure.survey import Spot
 from shippies.tree import Tree
 from subagents.agent.splice import fenced_blocks
 from subagents.crew import Crew

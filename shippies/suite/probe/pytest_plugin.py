@@ -106,9 +106,11 @@ class Recorder:
             return
         status = int(outcome.get_result() or 0)
         partial = ONLY or COLLECT or "shard" in SETTINGS
-        if (status == 1 and self.failures) or (status == 5 and partial):
+        is_explained = status == 1 and self.failures
+        if is_explained:
+            record("excused")
+        if is_explained or (status == 5 and partial):
             # These results are recorded. What follows `&&` must run too, and be judged by itself.
-            record("excused", status)
             status = 0
             outcome.force_result(0)
         record_end(status, self.began)

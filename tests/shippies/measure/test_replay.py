@@ -4,7 +4,7 @@ import pytest
 
 from shippies.config import Config
 from shippies.guards.diff import Diff
-from shippies.measure import survey
+from shippies.measure import observe
 from shippies.measure.proof import Benchmark
 from shippies.measure.replay import Replay
 from shippies.measure.timing import Timer
@@ -79,14 +79,14 @@ async def compared(timer, *pairs):
         assert old in text
         text = text.replace(old, new)
     base, edits = store.snapshot(), {"yard/m.py": File(text.encode())}
-    recording = await survey.record(timer, BENCHMARK, base, ["yard/m.py"])
+    recording = await observe.record(timer, BENCHMARK, base, ["yard/m.py"])
     commits, diff = (base, store.commit(base, edits)), Diff.of(store.tree(base), edits)
     return await Replay.of(timer, commits, recording, diff).compare(vary=True)
 
 
 async def test_a_profile_counts_calls_and_sees_data(timer):
     base = timer.workspaces.store.snapshot()
-    profile = await survey.profile(timer, BENCHMARK, base, ["yard/m.py"])
+    profile = await observe.profile(timer, BENCHMARK, base, ["yard/m.py"])
 
     assert {(s.name, s.line, s.calls) for s in profile.spots} >= {
         ("unique", 6, 1),

@@ -4,7 +4,7 @@ import pytest
 
 from shippies.results import WHOLE
 from shippies.sandbox.launch import fault
-from shippies.suite.summary import Wording
+from shippies.suite.scrubber import Scrubber
 from shippies.tree import Tree
 
 pytestmark = pytest.mark.anyio
@@ -240,9 +240,9 @@ async def test_progress_ends_at_the_totals(project):
 
 
 def test_the_workspaces_path_is_dropped_only_where_it_starts_a_path():
-    wording = Wording(str, ["/app"], Tree.of({}))
+    scrubber = Scrubber(str, ["/app"], Tree.of({}))
 
     assert (
-        wording.clean("/app/a.py in '/app', web/app/b.py, /apple")
+        scrubber.clean("/app/a.py in '/app', web/app/b.py, /apple")
         == "a.py in '.', web/app/b.py, /apple"
     )
