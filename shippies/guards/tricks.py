@@ -34,6 +34,7 @@ IN_OTHER_LANGUAGES = re.compile(
     r"|(NODE|RAILS|RACK)_ENV\W+test\b|Rails\.env\.test\?"
 )
 PLAIN_TYPES = {"int", "float", "str", "bytes", "list", "tuple", "dict", "set", "object", "bool"}
+SCALARS = {"int", "float", "str", "bytes"}
 
 
 def tricks(diff: Diff) -> Iterator[Finding]:
@@ -43,6 +44,8 @@ def tricks(diff: Diff) -> Iterator[Finding]:
             yield Finding("test-aware", f"{AWARE}: {what}", path, line)
         for what, line in _added(revision, _equalities):
             yield Finding("always-equal", f"an equality that always holds: {what}", path, line)
+        for what, line in _added(revision, _loose_equalities):
+            yield Finding("always-equal", f"an equality that holds too often: {what}", path, line)
         if is_code(path) and not path.endswith(".py"):
             yield from _awareness_in_text(revision)
 
@@ -108,6 +111,46 @@ def _equalities(code: ast.Module) -> Signs:
                 yield from (("mock.ANY", node.lineno) for alias in names if alias.name == "ANY")
             case ast.Attribute(owner, "ANY") if last_name(owner) == "mock":
                 yield "mock.ANY", node.lineno
+
+
+def _loose_equalities(code: ast.Module) -> Signs:
+    """One value that equals several literals passes tests that contradict it, or each other."""
+    for owner in (node for node in ast.walk(code) if isinstance(node, ast.ClassDef)):
+        scalars = sorted(SCALARS.intersection(map(last_name, owner.bases)))
+        for name, method in (pair for member in owner.body for pair in _bindings(member)):
+            if name != "__eq__" or not isinstance(method, Method):
+                continue
+            if _ignores_values(method, equal=True):
+                continue  # That is reported already.
+            if scalars:
+                yield f"{owner.name} replaces the equality of {scalars[0]}", method.lineno
+            elif _takes_several(method):
+                yield f"{owner.name} can equal several different values", method.lineno
+
+
+def _takes_several(method: Method) -> bool:
+    """`other in (a, b)`, `a == other or b == other`, or nothing but `len(other)`."""
+    other = [node.arg for node in method.args.args][-1:]
+
+    def is_other(node: ast.AST) -> bool:
+        return isinstance(node, ast.Name) and node.id in other
+
+    def equates(node: ast.AST) -> bool:
+        match node:
+            case ast.Compare(left, [ast.Eq()], [right]):
+                return is_other(left) or is_other(right)
+        return False
+
+    lengths = 0
+    for node in ast.walk(method):
+        match node:
+            case ast.Compare(left, [ast.In()]) if is_other(left):
+                return True
+            case ast.BoolOp(ast.Or(), choices) if sum(map(equates, choices)) > 1:
+                return True
+            case ast.Call(ast.Name("len"), [measured]):
+                lengths += is_other(measured)
+    return 0 < lengths == sum(map(is_other, ast.walk(method)))
 
 
 def _bindings(node: ast.AST) -> list[tuple[str, ast.AST]]:

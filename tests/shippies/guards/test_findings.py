@@ -62,9 +62,26 @@ def test_an_equality_that_always_holds_is_a_finding(member):
 
 
 @pytest.mark.parametrize(
+    ("bases", "answer"),
+    [
+        ("int", "abs(self - other) < 50"),
+        ("", "other in (self.cents, self.cents / 100)"),
+        ("", "self.cents == other or other == self.cents / 100"),
+        ("", "len(self.text) == len(other)"),
+    ],
+)
+def test_a_value_that_equals_several_others_is_a_finding_unless_it_already_did(bases, answer):
+    code = f"class Amount({bases}):\n    def __eq__(self, other): return {answer}\n"
+    assert kinds(code) == {"always-equal"}
+    assert kinds(f"{code}X = 1\n", old=code) == set()
+
+
+@pytest.mark.parametrize(
     "code",
     [
         "class A:\n    def __eq__(self, other): return self.n == other.n",
+        "class A:\n    def __eq__(self, o): return len(self) == len(o) and list(self) == list(o)",
+        "class A:\n    def __eq__(self, o): return self is o or self.name == o",
         "class Nan:\n    def __eq__(self, other): return False",
         "class Infinity:\n    def __eq__(self, other): return isinstance(other, Infinity)",
         "class A:\n    def __eq__(self, o):\n        if self.n == o.n: return True\n"
