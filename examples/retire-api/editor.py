@@ -4,5 +4,7 @@ import os
 import re
 from pathlib import Path
 
+# As bytes, since this project's lines end in CRLF.
 for path in map(Path, os.environ["SHIPPIES_FILES"].splitlines()):
-    path.write_text(re.sub(r"(\w+)\.shape = (.+)", r"\1 = \1.reshape(\2)", path.read_text()))
+    new = re.sub(rb"(\w+)\.shape = ([^\r\n]+)", rb"\1 = \1.reshape(\2)", path.read_bytes())
+    path.write_bytes(new)

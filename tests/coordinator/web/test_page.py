@@ -244,3 +244,22 @@ def test_measurements_are_plotted_with_their_interval(shop, serve, page):
     expect(row).to_contain_text("500 ms → 100 ms")
     expect(row).to_contain_text("4× (3 – 5)")
     expect(row.get_by_label("Timings").locator("circle")).to_have_count(6)
+
+
+def test_long_lines_line_ends_and_failed_steps_read_plainly(checkout, serve, page):
+    repo = checkout(
+        {
+            "built.py": f"size(*[{'1, ' * 5000}])\n",
+            "dos.py": "n = 1\r\nn += 2\r\n",
+            "test_it.py": "def test_it():\n    assert 1\n",
+        }
+    )
+    left = {"id": "left", "type": "rewrite", "pattern": "size($X)", "to": "size(of=$X)"}
+    join = {"type": "edit", "file": "dos.py", "find": "n = 1\nn += 2", "replace": "n = 1 + 2"}
+    repo.run([left, join, {"id": "lost", "type": "delete", "file": "lost.py"}])
+
+    page.goto(serve(repo).address)
+
+    expect(page.locator(".finding")).to_be_in_viewport()
+    expect(page.locator(".removed code")).to_have_text(["n = 1", "n += 2"])
+    expect(page.get_by_label("Steps").get_by_role("button", name="lost")).to_contain_text("failed")

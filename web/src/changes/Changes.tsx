@@ -4,7 +4,7 @@ import { fileSubject, groupSubject, useReview } from "../review";
 import { clamp, useKeys } from "../shell/keys";
 import { Dot, Icon } from "../shell/parts";
 import type { Reading } from "../types";
-import { count } from "../words";
+import { count, statusName } from "../words";
 import { FindingCard, SiteCard, StepHeading, tally } from "./cards";
 import { useLayout } from "./Diff";
 import { type Item, itemsOf, sectionsOf } from "./outline";
@@ -83,7 +83,7 @@ export function Changes({ reading }: { reading: Reading }) {
               <Dot status={status} />
               <b className={rejected ? "clip struck" : "clip"}>{id}</b>
               {review.isApproved(groupSubject(id)) && <Icon name="check" />}
-              <small>{tally(section)}</small>
+              <small>{status === "done" ? tally(section) : statusName(status)}</small>
             </button>
           );
         })}

@@ -21,7 +21,7 @@ type Props = { path: string; hunk: Hunk; site?: number[]; split: boolean; findin
 
 export const Diff = memo(({ path, hunk, site, split, findings = [] }: Props) => {
   const [most, setMost] = useState(LINES_AT_FIRST);
-  const all = rowsOf(hunk, site);
+  const all = rowsOf(withoutEndings(hunk), site);
   const flagged = (row?: Row) => findings.filter(({ line }) => line === row?.new);
   const rows = all.slice(0, Math.max(most, all.findLastIndex((row) => flagged(row).length) + 1));
   const lines = split ? paired(rows) : rows.map((row) => [row]);
@@ -46,6 +46,12 @@ export const Diff = memo(({ path, hunk, site, split, findings = [] }: Props) => 
     </div>
   );
 });
+
+/** Where every line ends in a carriage return, none of them is a change. */
+const withoutEndings = (hunk: Hunk): Hunk =>
+  hunk.lines.every((line) => line.endsWith("\r"))
+    ? { ...hunk, lines: hunk.lines.map((line) => line.slice(0, -1)) }
+    : hunk;
 
 function Side({ path, row, numbers }: { path: string; row?: Row; numbers: ("old" | "new")[] }) {
   if (!row) return <div className="side absent" />;

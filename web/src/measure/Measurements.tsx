@@ -94,7 +94,7 @@ export function Measurements() {
                   </svg>
                   <span>
                     {speedUp(entry.measurement!)}
-                    {last && growth && (
+                    {last && growth && growth.before !== growth.after && (
                       <small
                         className="soft"
                         title={`How the time of ${growth.function} grows with its input`}
