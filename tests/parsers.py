@@ -6,7 +6,6 @@ briefly, and `python -m bench.fuzz` for as long as it is told.
 
 import io
 import json
-import tempfile
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -75,11 +74,6 @@ def arguments(data, count):
     return [*text_of(data).split(CUT, count - 1), *[""] * count][:count]
 
 
-@cache
-def scratch():
-    return tempfile.TemporaryDirectory()
-
-
 @parser(
     'name: "caf\\u00e9"\ntests: {command: [make], timeout: 5, network: [a:1], shards: 2}\nsteps:\n'
     "- &e {id: a, type: edit, file: a.py, find: x, replace: !!str y}\n"
@@ -107,9 +101,9 @@ def plan(data):
     "input_price = 0.5\n[models.reasoning]\ntop_p = 1\n[limits]\nmax_cost = 2\nturns = 9\n"
 )
 def config(data):
-    Path(scratch().name, "shippies.toml").write_bytes(data)
+    (Path.home() / "shippies.toml").write_bytes(data)
     with suppress(Refused):
-        list(map(matcher(load_config(Path(scratch().name)).private), PATHS))
+        list(map(matcher(load_config(Path.home()).private), PATHS))
 
 
 @parser("# All.\n* @a/b\n/docs/** c@d.e # F.\nmy\\ app/ @g\n**/a?/*\n*.[ch] @h\n")
@@ -191,8 +185,8 @@ def block(data):
 @parser(f"a\nb\r\n@@ -1 +1 @@\nc{CUT}a\ndiff --git a/a b/a\n-c\n\\ No newline\n{'0' * 40}\n")
 def patch(data):
     """The hunks must turn the old text into the new."""
-    store, (old, new) = _store(), arguments(data, 2)
-    before = store.commit(_base(), {"a b.txt": File(old.encode())})
+    (store, base), (old, new) = _store(Path.home()), arguments(data, 2)
+    before = store.commit(base, {"a b.txt": File(old.encode())})
     after = store.commit(before, {"a b.txt": File(new.encode())})
     [files] = patches(store, [(before, after)])
     if any("binary" in file.notes for file in files):
@@ -205,15 +199,11 @@ def patch(data):
 
 
 @cache
-def _store():
-    (root := Path(scratch().name, "repo")).mkdir()
-    Git(root)("init", "--quiet")
-    return Store(root)
-
-
-@cache
-def _base():
-    return _store().snapshot()
+def _store(home):
+    """And its first commit. `home` is the test's own, or the fuzzer's."""
+    Git(home)("init", "--quiet", "repo")
+    store = Store(home / "repo")
+    return store, store.snapshot()
 
 
 @parser(
