@@ -85,7 +85,8 @@ def without_item(text: str, spans: list[tuple[int, int]], at: int) -> Splice:
     """How to take one item out of a list with commas. A line of its own goes with it."""
     start, end = spans[at]
     first, last = line_start(text, start), line_end(text, end)
-    if re.fullmatch(r"\s*+,?\s*+(#.*+)?\s*", text[first:start] + text[end:last]):
+    is_alone = re.fullmatch(r"\s*+,?\s*+(#.*+)?\s*", text[first:start] + text[end:last])
+    if is_alone and not text.endswith(("\\\n", "\\\r\n"), 0, first):
         return first, last, ""
     if at + 1 < len(spans) and "#" not in text[end : spans[at + 1][0]]:
         return start, spans[at + 1][0], ""
