@@ -1,7 +1,6 @@
 """Symbol lookup, for the command line and for sub-agents."""
 
 import ast
-import re
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -9,14 +8,15 @@ from pathlib import Path
 from anyio import to_thread
 from msgspec import Struct
 
-from lsp.python.locate import locate
+from lsp.python.index import Index
+from lsp.python.locate import is_python, locate, parts_of
+from lsp.python.nodes import DEFINITIONS
 from lsp.python.project import Project
-from lsp.python.scopes import DEFINITIONS, Binding, Symbol
-from lsp.refactor import is_python
+from lsp.python.scopes import Binding, Symbol
 from lsp.servers import Servers, open_servers
 from lsp.text import Text
 from lsp.uses.find import aliases, find_uses
-from lsp.uses.subject import Model, Subject, Verdict
+from lsp.uses.subject import Answer, Subject, those
 from shippies.config import Config
 from shippies.errors import Rejected
 from shippies.tree import Tree
@@ -41,8 +41,8 @@ class Place(Struct, frozen=True):
 class Lookup:
     """A name is dotted, `path::Name` or bare. One that means nothing is Rejected."""
 
-    def __init__(self, model: Model, servers: Servers) -> None:
-        self.model, self.servers = model, servers
+    def __init__(self, index: Index, servers: Servers) -> None:
+        self.index, self.servers = index, servers
 
     async def find(self, name: str) -> list[Place]:
         """The definitions whose name holds `name`, in any case. Exact ones come first."""
@@ -61,7 +61,7 @@ class Lookup:
 
     async def _meant(self, name: str) -> list[str]:
         """A full name means itself. `Name` and `Class.name` mean every definition that ends so."""
-        if "::" in name or ("." in name and self.model.layout.find(name.partition(".")[0])):
+        if "::" in name or ("." in name and self.index.layout.find(name.partition(".")[0])):
             return [name]
         places = [place for place in await self.find(name) if _ends_with(place.name, name)]
         if not places:
@@ -70,59 +70,54 @@ class Lookup:
 
     async def _definition(self, name: str) -> list[Place]:
         if not is_python(name):
-            from lsp.foreign import declared
-
-            at = await declared(self.servers, name)
+            at = await self.servers.declared(name)
             return [_place(at.text, at.offset, name)]
-        symbol = await to_thread.run_sync(locate, self.model.classes, name)
+        symbol = await to_thread.run_sync(locate, self.index.classes, name)
         return [self._defined(symbol, binding) for binding in self._bindings(symbol)]
 
     async def _references(self, name: str) -> list[Place]:
         if not is_python(name):
-            from lsp.foreign import declared, opened
-
-            at = await declared(self.servers, name)
-            client, _ = opened(self.servers, at, re.split(r"::|\.", name)[-1])
+            at = await self.servers.declared(name)
+            client, _ = await self.servers.opened(at, parts_of(name)[-1])
             return [_place(one.text, one.offset, name) for one in await client.references(at)]
-        subject = Subject(self.model, await to_thread.run_sync(locate, self.model.classes, name))
+        subject = Subject(self.index, await to_thread.run_sync(locate, self.index.classes, name))
         uses = await find_uses(subject, self.servers)
-        proved = [found for found, verdict in uses.items() if verdict is Verdict.YES]
-        for alias in aliases(subject, proved):
+        for alias in aliases(subject, those(uses, Answer.YES)):
             uses |= await find_uses(alias, self.servers)
         return [
-            _place(found.text, found.start, name, certain=verdict is Verdict.YES)
-            for found, verdict in uses.items()
-            if verdict in (Verdict.YES, Verdict.MAYBE)
+            _place(found.text, found.start, name, certain=answer is Answer.YES)
+            for found, answer in uses.items()
+            if answer in (Answer.YES, Answer.MAYBE)
         ]
 
     def _python_definitions(self, query: str) -> Iterator[Place]:
-        project, word = self.model.project, re.split(r"::|\.", query)[-1].lower()
-        likely = (p for p in self.model.layout.sources if word.encode() in project.data[p].lower())
+        project, word = self.index.project, parts_of(query)[-1].lower()
+        likely = (path for path, data in project.code.items() if word.encode() in data.lower())
         for module in filter(None, map(project.module, likely)):
             for scope in (s for s in module.scopes() if s.is_module or s.is_class):
-                names = dict.fromkeys([*scope.bindings, *self.model.classes.fields(scope)])
+                names = dict.fromkeys([*scope.bindings, *self.index.classes.fields(scope)])
                 for symbol in (Symbol(scope, name) for name in names if word in name.lower()):
                     own = (b for b in self._bindings(symbol) if not isinstance(b.node, ast.alias))
                     yield from (self._defined(symbol, binding) for binding in list(own)[:1])
 
     async def _other_definitions(self, query: str) -> list[Place]:
-        project, servers = self.model.project, self.servers
-        word = re.split(r"::|\.", query)[-1].lower().encode()
-        paths = (p for p in project.data if not is_python(f"{p}::") and servers.named_for(p))
+        project, servers = self.index.project, self.servers
+        word = parts_of(query)[-1].lower().encode()
+        paths = (p for p in project.data if p not in project.code and servers.named_for(p))
         texts = filter(None, (project.text(p) for p in paths if word in project.data[p].lower()))
         return [
             _place(text, found.at.offset, f"{text.path}::{'.'.join(found.names)}")
             for text in texts
-            for found in await servers.client(text.path).declarations(text)
+            for found in await (await servers.client(text.path)).declarations(text)
             if word in found.names[-1].lower().encode()
         ]
 
     def _bindings(self, symbol: Symbol) -> list[Binding]:
-        fields = self.model.classes.fields(symbol.scope).get(symbol.name, [])
+        fields = self.index.classes.fields(symbol.scope).get(symbol.name, [])
         return symbol.bindings or [binding for binding, _ in fields[:1]]
 
     def _defined(self, symbol: Symbol, binding: Binding) -> Place:
-        module, layout = symbol.module, self.model.layout
+        module, layout = symbol.module, self.index.layout
         start = module.span(binding.node)[0]
         if isinstance(binding.node, (*DEFINITIONS, ast.Attribute)):
             start = next(at for at in module.text.find(symbol.name) if at > start)
@@ -137,7 +132,7 @@ async def open_lookup(tree: Tree, root: Path, config: Config) -> AsyncIterator[L
     """Cheap: nothing is read and no server starts until it is needed."""
     project = Project(tree)
     async with open_servers(project, root, config) as servers:
-        yield Lookup(Model(project, root), servers)
+        yield Lookup(Index(project, root), servers)
 
 
 def _place(text: Text, offset: int, name: str, *, certain: bool = True) -> Place:

@@ -3,15 +3,16 @@
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from anyio import to_thread
 
-from lsp.python.layout import SUFFIXES
-from lsp.python.locate import locate
+from lsp.python.index import Index
+from lsp.python.locate import is_python, locate
 from lsp.python.project import Project
 from lsp.servers import open_servers
-from lsp.uses.subject import Model, Subject
+from lsp.uses.subject import Subject
 from shippies.config import Config
 from shippies.errors import Rejected
 from shippies.plan.types import Move, Rename, Signature
@@ -21,21 +22,17 @@ from shippies.tree import Change, Tree
 MOST_SET_ASIDE = 1_000_000
 
 
-def is_python(symbol: str) -> bool:
-    return "::" not in symbol or symbol.partition("::")[0].endswith(SUFFIXES)
-
-
 async def refactor(
     step: Rename | Move | Signature, tree: Tree, root: Path, config: Config, *, guess: bool = False
 ) -> Change:
     """`root` is the checkout, for its environment only. `guess` changes undecided uses too."""
     with _collector_paused():
-        change = await _refactor(step, Project(tree), root, config, guess)
+        change = await _refactor(step, Index(Project(tree), root), root, config, guess)
     # One Python identifier in place of another needs no second parse. Any other rename does.
     is_unproved = isinstance(step, Rename) and (step.shim or not is_python(step.symbol))
     if is_unproved and (fault := broken(tree, change.edits)):
         raise Rejected(fault)
-    return change
+    return replace(change, findings=tuple(dict.fromkeys(change.findings)))
 
 
 @contextmanager
@@ -56,21 +53,21 @@ def _collector_paused() -> Iterator[None]:
 
 
 async def _refactor(
-    step: Rename | Move | Signature, project: Project, root: Path, config: Config, guess: bool
+    step: Rename | Move | Signature, index: Index, root: Path, config: Config, guess: bool
 ) -> Change:
     if isinstance(step, Move):
-        from lsp.move import move
+        from lsp.move.module import move_module
+        from lsp.move.symbol import move_symbol
 
-        return await to_thread.run_sync(move, step, project)
-    async with open_servers(project, root, config) as servers:
+        return await to_thread.run_sync(move_module if step.module else move_symbol, step, index)
+    async with open_servers(index.project, root, config) as servers:
         if not is_python(step.symbol):
             if isinstance(step, Signature):
                 raise Rejected(f"{step.symbol}: a signature step is for Python only.")
-            from lsp import foreign
+            from lsp.rename import foreign
 
             return await foreign.rename(step, servers)
-        model = Model(project, root)
-        subject = Subject(model, await to_thread.run_sync(locate, model.classes, step.symbol))
+        subject = Subject(index, await to_thread.run_sync(locate, index.classes, step.symbol))
         if isinstance(step, Rename):
             from lsp.rename import rename
 

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,11 +11,12 @@ from itertools import pairwise
 from shippies import source
 from shippies.errors import Rejected
 from shippies.source import Source, Splice
-from shippies.tree import File, Finding, Tree
+from shippies.tree import Finding
 
 LINE_END = re.compile(r"\r\n|\r|\n")
-UNDERLINE = re.compile(r"""\r?\n(([=~^"'#*+-])\2{2,})\r?(?:\n|$)""")
-"""The line under a reST title, from the end of that title."""
+DOCS = (".rst", ".md", ".txt", ".markdown", ".mdx", ".adoc", ".rest", ".doctest")
+RULE = re.compile(r"""([=~^"'#*+-])\1{2,}""")
+"""The line under a title, or over it."""
 Span = tuple[int, int]
 
 
@@ -42,6 +43,13 @@ class Text:
         end = LINE_END.search(self.content, offset)
         return self.starts[self.line(offset) - 1], end.start() if end else len(self.content)
 
+    def before(self, offset: int) -> str:
+        """What comes before `offset` on its line."""
+        return self.content[self.starts[self.line(offset) - 1] : offset]
+
+    def after(self, offset: int) -> str:
+        return self.content[offset : self.line_span(offset)[1]]
+
     def lines(self, start: int, end: int) -> Iterator[Span]:
         """The span cut at its line ends, which are left out."""
         for found in LINE_END.finditer(self.content, start, end):
@@ -52,7 +60,7 @@ class Text:
     def place(self, offset: int) -> str:
         return f"{self.path}:{self.line(offset)}"
 
-    def finding(self, offset: int, kind: str, message: str) -> Finding:
+    def finding(self, offset: int, message: str, kind: str = "undecided-use") -> Finding:
         return Finding(kind, message, self.path, self.line(offset))
 
     def find(self, word: str) -> list[int]:
@@ -83,13 +91,21 @@ class Patch:
     def insert(self, text: Text, offset: int, new: str) -> None:
         self.replace(text, offset, offset, new)
 
-    def contents(self) -> dict[Text, str]:
-        """The new content of each file that has edits."""
-        return {text: spliced(text, edits) for text, edits in self._edits.items()}
+    def contents(self) -> dict[str, str]:
+        """The new content of each file that changes, by path."""
+        edited = ((t, spliced(t, [*edits, *_rules(t, edits)])) for t, edits in self._edits.items())
+        return {text.path: content for text, content in edited if content != text.content}
 
-    def edits(self, tree: Tree) -> dict[str, File | None]:
-        return {
-            text.path: tree.revised(text.path, text.source.encode(content))
-            for text, content in self.contents().items()
-            if content != text.content
-        }
+
+def _rules(text: Text, edits: Iterable[Splice]) -> Iterator[Splice]:
+    """The lines under and over a title stay as long as the title."""
+    growth: Counter[int] = Counter()
+    for start, end, new in edits if text.path.endswith(DOCS) else ():
+        growth[text.line(start)] += len(new) - (end - start)
+    for line, more in growth.items():
+        width = len(text.after(text.starts[line - 1]))
+        under = text.after(text.starts[line]) if line < len(text.starts) else ""
+        if RULE.fullmatch(under) and len(under) == width:
+            starts = (text.starts[at] for at in (line, line - 2) if at >= 0)
+            for start in (start for start in starts if text.after(start) == under):
+                yield start, start + width, under[0] * (width + more)

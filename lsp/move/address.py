@@ -7,8 +7,9 @@ import sys
 from dataclasses import dataclass
 
 from lsp.python.layout import Layout, ModuleRef, base_of, below
-from lsp.python.resolve import Resolver
+from lsp.python.resolve import Resolver, Value
 from shippies.errors import Absent, Rejected, did_you_mean
+from shippies.imports.names import Import
 from shippies.scope import directory, lineage
 
 
@@ -20,8 +21,8 @@ class Address:
     base: str
 
     @classmethod
-    def of(cls, layout: Layout, path: str) -> "Address":
-        return cls(layout.name(path), base_of(path))
+    def of(cls, layout: Layout, base: str) -> "Address":
+        return cls(layout.names(base)[0], base)
 
     @property
     def leaf(self) -> str:
@@ -52,6 +53,9 @@ class Address:
     def holds(self, base: str) -> bool:
         return base == self.base or base.startswith(f"{self.base}/")
 
+    def is_named_by(self, value: Value | None) -> bool:
+        return isinstance(value, ModuleRef) and self.base in value.bases
+
     def written(self, path: str, relative: bool) -> str:
         """What follows `from` in the file `path`. Only a package's own files can be relative."""
         folder = directory(path)
@@ -61,21 +65,24 @@ class Address:
         dots = "." * (1 + folder[len(shared) :].count("/"))
         return dots + self.base[len(shared) + 1 :].replace("/", ".")
 
+    def importing(self, path: str, relative: bool, alias: str = "") -> Import:
+        """The import that binds it by its last name, or by `alias`."""
+        source = self.parent.written(path, relative) if self.parent.dotted else ""
+        return Import(source, self.leaf, alias)
+
 
 def source_of(layout: Layout, path: str, statement: ast.ImportFrom) -> Address:
     """What a relative import names. That may be compiled or generated, and so not in the tree."""
-    found = layout.imported(path, statement.level, statement.module)
+    found = layout.source(path, statement)
     folder = [*lineage(directory(path))][: statement.level][-1]
     base = below(folder, *filter(None, (statement.module or "").split(".")))
-    base = found.bases[0] if found and base not in found.bases else base
-    return Address(layout.names(base)[0], base)
+    return Address.of(layout, found.bases[0] if found and base not in found.bases else base)
 
 
 def existing(layout: Layout, name: str) -> Address:
     """The module that a plan names: by its dotted name or, if that is ambiguous, by its path."""
     if name in layout.sources or ("/" in name and name in layout.folders):
-        base = base_of(name) if name in layout.sources else name
-        return Address(layout.names(base)[0], base)
+        return Address.of(layout, base_of(name) if name in layout.sources else name)
     found = layout.find(name) if name.replace(".", "_").isidentifier() else None
     bases = found.bases if found else ()
     if not bases:
@@ -100,15 +107,6 @@ def destination(layout: Layout, dotted: str, origin: Address) -> Address:
     if parts[0] in sys.stdlib_module_names:
         raise Rejected(f"{parts[0]} is a module of the standard library. Choose another name.")
     return Address(dotted, below(origin.root, *parts))
-
-
-def new_packages(layout: Layout, origin: Address, new: Address) -> list[str]:
-    """The `__init__.py` of each package to be made. One below a namespace package needs none."""
-    above = new.folders_above
-    missing = [folder for folder in above if folder not in layout.folders]
-    model = next((f for f in above if f in layout.folders), origin.outermost.base)
-    is_namespace = model in layout.folders and layout.packages.isdisjoint(lineage(model))
-    return [] if is_namespace else [f"{folder}/__init__.py" for folder in missing]
 
 
 def require_reachable(resolver: Resolver, new: Address, leaving: Address | None = None) -> None:

@@ -1,17 +1,18 @@
 """Import cycles that a move would make."""
 
 import ast
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
 from lsp.python.layout import ModuleRef, base_of
 from lsp.python.module import Module
+from lsp.python.nodes import eager
 from lsp.python.project import Project
 from lsp.python.resolve import Resolver
-from lsp.python.scopes import FUNCTIONS
 from shippies.errors import Rejected
 from shippies.scope import lineage
+from shippies.tree import Edits
 
 
 @dataclass(frozen=True)
@@ -101,7 +102,7 @@ class ImportGraph:
 
     def _imported(self, module: Module) -> Iterator[Load]:
         for statement in eager(module.node.body):
-            for target, name in self._targets(module, statement):
+            for target, name in self.layout.loaded(module.path, statement):
                 for base in target.bases:
                     for load in self._on_the_way(base, statement.lineno):
                         is_meant = base_of(load.file) == base
@@ -125,17 +126,6 @@ class ImportGraph:
         files = self.layout.files(ModuleRef(tuple(reversed(bases))))
         return [Load(line, file) for file in files if file.endswith(".py")]
 
-    def _targets(self, module: Module, statement: ast.stmt) -> Iterator[tuple[ModuleRef, str]]:
-        if isinstance(statement, ast.Import):
-            found = (self.layout.find(alias.name, module.path) for alias in statement.names)
-            yield from ((target, "") for target in found if target)
-        elif isinstance(statement, ast.ImportFrom) and (
-            source := self.layout.imported(module.path, statement.level, statement.module)
-        ):
-            for alias in statement.names:
-                child = self.layout.child(source, alias.name)
-                yield (child, "") if child else (source, alias.name)
-
 
 def _is_above(load: Load, path: str) -> bool:
     """A file's own packages have begun to run before it does."""
@@ -155,30 +145,17 @@ def _evaluated(node: ast.AST) -> Iterator[ast.AST]:
             yield from _evaluated(child)
 
 
-def eager(body: Iterable[ast.stmt]) -> Iterator[ast.stmt]:
-    """The statements, at any depth, that run when their module is imported."""
-    for statement in body:
-        yield statement
-        if not isinstance(statement, FUNCTIONS):
-            for block in ("body", "handlers", "orelse", "finalbody")[is_dormant(statement) :]:
-                yield from eager(getattr(statement, block, ()))
-
-
-def is_dormant(statement: ast.AST) -> bool:
-    """An `if` whose body an import does not run."""
-    test = ast.unparse(statement.test) if isinstance(statement, ast.If) else ""
-    return test.endswith("TYPE_CHECKING") or test == "__name__ == '__main__'"
-
-
 def require_no_new_cycle(
-    before: Project, after: Project, pivots: Iterable[str], origins: Callable[[str], list[str]]
+    project: Project, edits: Edits, pivots: Sequence[str], origins: Callable[[str], list[str]]
 ) -> None:
     """Every new import touches a pivot. `origins` gives the files that a file stands for.
 
     A cycle that stretches an old one, or runs through a package's `__init__` without naming it,
     counts only if importing one of its files would then fail.
     """
-    old, new = ImportGraph(before), ImportGraph(after)
+    if not pivots:
+        return
+    old, new = ImportGraph(project), ImportGraph(project.after(edits))
     for pivot in pivots:
         members = sorted(new.tangle(pivot, strict=True) - {pivot})
         known = {f for origin in origins(pivot) if members for f in old.tangle(origin, strict=True)}

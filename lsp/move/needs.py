@@ -5,13 +5,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from lsp.move.address import Address, source_of
-from lsp.move.cycles import is_dormant
-from lsp.move.draft import ImportStatement, written
-from lsp.python.embedded import annotation, examples, last_name
-from lsp.python.layout import Layout
+from lsp.python.embedded import annotation, examples
+from lsp.python.imports import written
+from lsp.python.layout import Layout, base_of
 from lsp.python.module import Chain, Module
-from lsp.python.resolve import External, Resolver, Value
-from lsp.python.scopes import DEFINITIONS, Binding, Scope, Symbol
+from lsp.python.nodes import DEFINITIONS, ImportStatement, callee_name, is_dormant
+from lsp.python.resolve import Resolver, Value
+from lsp.python.scopes import Binding, Scope, Symbol
 from shippies.errors import Rejected
 from shippies.imports.names import Import
 
@@ -36,8 +36,8 @@ def globals_used(resolver: Resolver, module: Module, statements: Sequence[ast.st
     for statement in statements:
         for name, scope in _names(module, (module.node, statement)):
             value = resolver.lookup(name.id, scope, name)
-            is_local = isinstance(value, Symbol) and value.module.path == module.path
-            if isinstance(value, Symbol) and is_local and value.scope is not module.scope:
+            holder = value.scope if isinstance(value, Symbol) else module.scope
+            if holder.module.path == module.path and holder is not module.scope:
                 continue
             is_guess = scope.module.embedded and value != resolver.lookup(name.id, module.scope)
             if not (is_guess or (scope.module.embedded and value is None)):
@@ -57,7 +57,7 @@ def needs_of(resolver: Resolver, module: Module, used: Meanings, code: str, path
             if resolver.starred(star, module, name):
                 needs.imports.append(replace(item, name=name))
                 break
-            is_foreign = not layout.imported(module.path, star.level, star.module)
+            is_foreign = not layout.source(module.path, star)
             if is_foreign and value is None and not name.startswith("__"):
                 needs.imports.append(item)
     return needs
@@ -110,27 +110,27 @@ def _place(value: Value, module: Module, name: str) -> str:
 
 def _is_alike(one: Value, other: Value) -> bool:
     """The same constant, logger or type variable, which holds no state that could be mixed up."""
-    if isinstance(one, External) or not (isinstance(one, Symbol) and isinstance(other, Symbol)):
+    if not (isinstance(one, Symbol) and isinstance(other, Symbol)):
         return False
     match [binding.value for binding in (*one.bindings, *other.bindings)]:
         case [ast.expr() as first, ast.expr() as second] if ast.dump(first) == ast.dump(second):
             is_fixed = one.name.isupper() or one.name.startswith("__")
             is_constant = is_fixed and isinstance(first, ast.Constant)
-            return is_constant or last_name(getattr(first, "func", None)) in INTERCHANGEABLE
+            return is_constant or callee_name(first) in INTERCHANGEABLE
     return False
 
 
 def _add_bound(needs: Needs, layout: Layout, symbol: Symbol, code: str, path: str) -> None:
     module = symbol.module
-    bindings = [b for b in symbol.bindings if not isinstance(b.statement, ast.Delete)]
-    tops = [module.chain(module.span(binding.node)[0])[1] for binding in bindings]
+    bindings = symbol.assignments
+    tops = [module.top(binding.node) for binding in bindings]
     imports = _imports(bindings, code)
     items = [copied(layout, module, statement, alias, path) for statement, alias in imports]
     only_imports = all(isinstance(binding.node, ast.alias) for binding in bindings)
     if only_imports and all(isinstance(top, ImportStatement) for top in tops):
         needs.imports += items
     elif all(is_dormant(top) and not getattr(top, "orelse", 1) for top in tops):
-        own = borrowing(module, Address.of(layout, module.path), [symbol.name], path)
+        own = borrowing(module, Address.of(layout, base_of(module.path)), [symbol.name], path)
         needs.guarded += items if only_imports else own
     elif len({*tops}) == 1 and isinstance(tops[0], ast.Try) and _only_imports(tops[0]):
         needs.blocks.append(tops[0])

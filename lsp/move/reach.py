@@ -3,31 +3,21 @@
 import ast
 
 from lsp.move.address import Address
-from lsp.move.draft import Draft, ImportStatement
-from lsp.python.layout import ModuleRef, base_of
+from lsp.move.draft import Draft
+from lsp.python.layout import base_of
 from lsp.python.module import Module
+from lsp.python.nodes import ImportStatement, head_of, source_name
 from lsp.python.occurrences import Occurrence
-from lsp.python.resolve import Resolver, Value
+from lsp.python.resolve import Resolver
 from lsp.python.scopes import Scope, Symbol
 from shippies.errors import Rejected
 from shippies.imports.names import Import
 
 
-def head_of(node: ast.expr) -> ast.expr:
-    """The `a` of `a.b.c`."""
-    return head_of(node.value) if isinstance(node, ast.Attribute) else node
-
-
-def importing(target: Address, path: str, relative: bool, alias: str = "") -> Import:
-    """The import that binds a module by its last name, or by `alias`."""
-    source = target.parent.written(path, relative) if target.parent.dotted else ""
-    return Import(source, target.leaf, alias)
-
-
 def is_free(resolver: Resolver, name: str, scope: Scope, target: Address) -> bool:
     """Whether binding `name` to the module `target` would hide nothing, and not be hidden."""
     meaning = resolver.lookup(name, scope)
-    if _is(resolver.follow(meaning), target):
+    if target.is_named_by(resolver.follow(meaning)):
         return True
     module = scope.module
     chains = map(module.chain, module.text.find(name))
@@ -45,18 +35,17 @@ def reach(draft: Draft, found: Occurrence, node: ast.expr, target: Address, path
     """
     resolver, scope = draft.resolver, found.scope
     anchor = _anchor(resolver, head_of(node), scope)
+    draft.untidy.add(found.text.path)
     if name := _bound_already(resolver, scope, target):
-        draft.untidy.add(found.text.path)
         return name
     if not anchor:
         if not scope.module.embedded:
             draft.doubt(found, f"check that {target.dotted} is imported here")
         return target.dotted
     module, statement, is_dotted = anchor
-    draft.untidy.add(found.text.path)
     keeps_name = getattr(node, "id", "") == target.leaf
     if not is_dotted and (keeps_name or is_free(resolver, target.leaf, scope, target)):
-        draft.add(module, statement, importing(target, path, bool(getattr(statement, "level", 0))))
+        draft.add(module, statement, target.importing(path, bool(getattr(statement, "level", 0))))
         return target.leaf
     if not is_free(resolver, target.top, scope, target.outermost):
         raise Rejected(
@@ -67,25 +56,18 @@ def reach(draft: Draft, found: Occurrence, node: ast.expr, target: Address, path
     return target.dotted
 
 
-def _is(value: Value | None, target: Address) -> bool:
-    return isinstance(value, ModuleRef) and target.base in value.bases
-
-
 def _bound_already(resolver: Resolver, scope: Scope, target: Address) -> str:
     """A name in sight that is sure to hold `target`."""
     for outer in scope.visible():
         for name, bindings in outer.bindings.items():
             symbol, statement = Symbol(outer, name), bindings[0].statement
-            is_sure = isinstance(statement, ImportStatement) and statement in _body(outer)
+            is_sure = isinstance(statement, ImportStatement) and statement in getattr(
+                outer.node, "body", ()
+            )
             mentioned = is_sure and target.leaf in outer.module.code(statement)
-            if mentioned and _is(resolver.follow(symbol), target):
+            if mentioned and target.is_named_by(resolver.follow(symbol)):
                 return name if resolver.lookup(name, scope) == symbol else ""
     return ""
-
-
-def _body(scope: Scope) -> list[ast.stmt]:
-    body = getattr(scope.node, "body", None)
-    return body if isinstance(body, list) else []
 
 
 def _anchor(
@@ -96,8 +78,8 @@ def _anchor(
     if isinstance(value, Symbol) and value.module.path == scope.module.path:
         for binding in value.bindings:
             if isinstance(statement := binding.statement, ImportStatement):
-                is_plain = isinstance(statement, ast.Import) and isinstance(binding.node, ast.alias)
-                return value.module, statement, is_plain and not getattr(binding.node, "asname", 1)
+                is_plain = not (source_name(statement) or getattr(binding.node, "asname", None))
+                return value.module, statement, is_plain
         if len(value.bindings) == 1 and (alias := value.bindings[0].value):
             return _anchor(resolver, head_of(alias), value.scope)
     module, name = scope.module, getattr(head, "id", "")
@@ -105,7 +87,7 @@ def _anchor(
         if isinstance(statement, ast.ImportFrom):
             is_star = statement in module.scope.stars and resolver.starred(statement, module, name)
             # A package gets a submodule as a variable by importing anything from it.
-            source = resolver.layout.imported(module.path, statement.level, statement.module)
+            source = resolver.layout.source(module.path, statement)
             if is_star or (source and source.bases == (f"{base_of(module.path)}/{name}",)):
                 return module, statement, False
     return None

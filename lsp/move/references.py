@@ -5,17 +5,16 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from lsp.move.sieve import may_refer
-from lsp.python.embedded import last_name
+from lsp.move.prefilter import may_refer
 from lsp.python.layout import ModuleRef
+from lsp.python.module import Module
+from lsp.python.nodes import REFLECTION, last_name
 from lsp.python.occurrences import Occurrence, is_history, occurrences_in
 from lsp.python.resolve import Resolver, Value
-from lsp.python.scopes import Binding
+from lsp.python.scopes import Binding, Symbol
 from lsp.text import Text
 
 QUOTED_IMPORT = re.compile(r"from +([\w.]+) +import +\(?(?:\w+(?: as \w+)?, *)*$")
-REFLECTION = ("getattr", "hasattr", "setattr", "delattr", "object", "spy")
-CURRENT = re.compile(r"\.\. +(?:py:)?(?:current|auto)?module:: *([\w.]+)")
 SPHINX = re.compile(r"(?:\.\. +auto(?!module)\w+:: *|:(?:func|class|exc|data|obj|meth|attr):`~?)$")
 DECLARATION = re.compile(r"^( *)\.\. +(?:py:)?(?:function|class|data|exception|decorator):: *$")
 URL = re.compile(r"https?://\S*$")
@@ -39,6 +38,14 @@ class Reference:
     def is_dotted_text(self) -> bool:
         is_text = self.found.kind != "code" and not (self.owner_node or self.is_quoted_import)
         return is_text and self.owner is not None
+
+    @property
+    def lone_import_start(self) -> int | None:
+        """Where a quoted import starts, if it takes this name alone."""
+        found, statement = self.found, QUOTED_IMPORT.search(self.found.before)
+        is_last = not re.match(r"( as \w+)?,", found.after)
+        is_alone = statement and statement[0].endswith("import ") and is_last
+        return found.start - len(statement[0]) if statement and is_alone else None
 
     @property
     def start(self) -> int:
@@ -76,10 +83,23 @@ def references(resolver: Resolver, word: str, holder: str) -> Iterator[Reference
     """
     for text in resolver.project.containing(word):
         if not is_history(text.path) and may_refer(resolver, text, word, holder):
-            yield from references_in(resolver, text, word)
+            yield from _references_in(resolver, text, word)
 
 
-def references_in(resolver: Resolver, text: Text, word: str) -> Iterator[Reference]:
+def borrowers(resolver: Resolver, module: Module, name: str) -> Iterator[Reference]:
+    """The places in other files that mean the variable `name` of `module`."""
+    project, leaf = resolver.project, resolver.layout.name(module.path).rpartition(".")[2]
+    link = r"[.:]|, ['\"]| as | import (?:\*|[^\n(]*|\([^)]*)"
+    taken = re.compile(rf"\b{re.escape(leaf)}\b(?:{link})(?:{name}\b|(?<=[* ]))")
+    for path in project.data:
+        is_near = path != module.path and project.mentions(path, leaf)
+        text = project.text(path) if is_near and project.mentions(path, name) else None
+        if text and taken.search(text.content):
+            every = _references_in(resolver, text, name)
+            yield from (r for r in every if r.value == Symbol(module.scope, name))
+
+
+def _references_in(resolver: Resolver, text: Text, word: str) -> Iterator[Reference]:
     for found in occurrences_in(resolver.project, text, word):
         if found.kind == "code":
             yield _in_code(resolver, found)
@@ -94,26 +114,22 @@ def _in_code(resolver: Resolver, found: Occurrence) -> Reference:
             return Reference(found, resolver.reference(name, found.scope))
         case ast.Attribute(owner, word), _:
             return _taken_from(resolver, found, owner, word)
-        case ast.alias() as alias, ast.ImportFrom(source, _, level) as statement:
+        case ast.alias() as alias, ast.ImportFrom() as statement:
             if found.start == found.module.span(alias)[0]:
                 value = resolver.imported(Binding(alias, statement), found.module)
-                owner_module = resolver.layout.imported(found.text.path, level, source)
-                return Reference(found, value, owner_module)
+                return Reference(found, value, resolver.layout.source(found.text.path, statement))
     return Reference(found)
 
 
 def _in_text(resolver: Resolver, found: Occurrence, word: str) -> Reference:
-    path = found.text.path
     match found.parent:
         case ast.Call(function, [owner_node, ast.Constant(value) as second, *_]):
-            if second is found.node and value == word and last_name(function) in REFLECTION:
+            if second is found.node and value == word and REFLECTION.fullmatch(last_name(function)):
                 return _taken_from(resolver, found, owner_node, word)
     if quoted := QUOTED_IMPORT.search(found.before):
-        source = quoted[1].lstrip(".")
-        module = resolver.layout.imported(path, len(quoted[1]) - len(source), source)
+        module = resolver.layout.imported(found.text.path, quoted[1])
         return Reference(found, resolver.member(module, word), module)
-    lead = found.text.content[: found.dotted[0]][-2:]
-    if lead.endswith(".") and lead != "~.":
+    if found.lead.endswith(".") and not found.lead.endswith("~."):
         return Reference(found)
     qualifier = qualifier_of(found).replace(":", ".") if found.qualifier else ""
     owner = _named(resolver, qualifier, found) if qualifier else None
@@ -134,13 +150,11 @@ def _current_module(found: Occurrence) -> str:
     """The module in which Sphinx looks up the reference at this place, if it is one."""
     if found.kind != "docs":
         return ""
-    above = found.text.content[: found.dotted[0]]
-    lead = above.rpartition("\n")[2]
-    directive = above.rpartition(".. ")[2]
+    lead, directive = found.lead, found.text.content[: found.start].rpartition(".. ")[2]
     is_entry = lead.isspace() and directive.startswith("autosummary::")
-    is_entry &= not found.text.content[found.dotted[1] :].partition("\n")[0].strip()
+    is_entry &= not found.text.after(found.dotted[1]).strip()
     is_looked_up = is_entry or SPHINX.search(lead) or DECLARATION.search(lead)
-    return "".join(CURRENT.findall(above)[-1:]) if is_looked_up else ""
+    return found.current_module if is_looked_up else ""
 
 
 def _named(resolver: Resolver, dotted: str, found: Occurrence) -> Value | None:

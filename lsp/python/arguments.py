@@ -3,8 +3,9 @@
 import ast
 import re
 
-from lsp.python.classes import decorators, self_name
-from lsp.python.scopes import FUNCTIONS, Scope
+from lsp.python.classes import self_name
+from lsp.python.nodes import FUNCTIONS, decorator_names
+from lsp.python.scopes import Scope
 
 KEEP_SIGNATURE = {"staticmethod", "classmethod", "abstractmethod", "overload", "override", "final"}
 
@@ -17,6 +18,11 @@ def signature(function: Scope) -> ast.arguments:
 def positional(function: Scope) -> list[str]:
     args = signature(function)
     return [arg.arg for arg in (*args.posonlyargs, *args.args)]
+
+
+def after_self(function: Scope) -> list[str]:
+    """The parameters that a call on an instance fills by position."""
+    return positional(function)[bool(self_name(function)) :]
 
 
 def by_keyword(function: Scope) -> list[str]:
@@ -38,9 +44,9 @@ def accepts_keywords(function: Scope, call: ast.Call) -> bool:
 
 def accepts(method: Scope, call: ast.Call) -> bool:
     """Whether a call on an instance could succeed, going by its shape."""
-    if decorators(method.node) - KEEP_SIGNATURE:
+    if decorator_names(method.node) - KEEP_SIGNATURE:
         return True
-    args, names = signature(method), positional(method)[bool(self_name(method)) :]
+    args, names = signature(method), after_self(method)
     keywords = {keyword.arg for keyword in call.keywords}
     given = sum(not isinstance(arg, ast.Starred) for arg in call.args)
     if given > len(names) and not args.vararg:

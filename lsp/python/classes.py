@@ -6,9 +6,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
-from lsp.python.embedded import last_name
+from lsp.python.nodes import FUNCTIONS, decorator_names, decorators, last_name
 from lsp.python.resolve import External, Resolver
-from lsp.python.scopes import FUNCTIONS, Binding, Scope, Symbol, targets
+from lsp.python.scopes import Binding, Scope, Symbol, targets
 
 HEADER = re.compile(rb"class (\w+) *(?:\[[^\]]*\])?\(([^:]*):")
 ALIAS = re.compile(rb" as (_*[A-Z]\w*)")
@@ -17,16 +17,11 @@ CONSTRUCTORS = ("__init__", "__new__")
 PLAIN_BASES = ("builtins.object", "abc.ABC", "typing.Generic", "typing.Protocol")
 
 
-def decorators(node: ast.AST) -> set[str]:
-    found = getattr(node, "decorator_list", ())
-    return {last_name(d.func if isinstance(d, ast.Call) else d) for d in found}
-
-
 def makes_init(cls: Scope) -> bool:
     """Whether a decorator gives the class an `__init__` that takes its fields."""
-    calls = (d for d in getattr(cls.node, "decorator_list", ()) if isinstance(d, ast.Call))
+    calls = (d for d in decorators(cls.node) if isinstance(d, ast.Call))
     declined = any(ast.unparse(k) == "init=False" for call in calls for k in call.keywords)
-    return bool(decorators(cls.node) & {"dataclass", "define", "frozen", "s"}) and not declined
+    return bool(decorator_names(cls.node) & {"dataclass", "define", "frozen", "s"}) and not declined
 
 
 def self_name(function: Scope) -> str | None:
@@ -35,7 +30,7 @@ def self_name(function: Scope) -> str | None:
     if not (isinstance(node, FUNCTIONS) and parent and parent.is_class):
         return None
     first = [*node.args.posonlyargs, *node.args.args][:1]
-    return first[0].arg if first and "staticmethod" not in decorators(node) else None
+    return first[0].arg if first and "staticmethod" not in decorator_names(node) else None
 
 
 def enclosing_class(scope: Scope | None) -> Scope | None:
@@ -64,9 +59,8 @@ class Classes:
                 for statement in method.statements if own else ():
                     for node in targets(statement):
                         if isinstance(node, ast.Attribute) and getattr(node.value, "id", "") == own:
-                            found.setdefault(node.attr, []).append(
-                                (Binding(node, statement), method)
-                            )
+                            binding = Binding(node, statement)
+                            found.setdefault(node.attr, []).append((binding, method))
         return self._fields[cls]
 
     def defines(self, cls: Scope, name: str) -> bool:
@@ -82,10 +76,8 @@ class Classes:
 
     def is_protocol(self, cls: Scope) -> bool:
         bases = getattr(cls.node, "bases", ())
-        return any(
-            last_name(getattr(b, "value", b) if isinstance(b, ast.Subscript) else b) == "Protocol"
-            for b in bases
-        )
+        names = (last_name(b.value if isinstance(b, ast.Subscript) else b) for b in bases)
+        return "Protocol" in names
 
     def attribute(self, cls: Scope, name: str, skip: int = 0) -> Symbol | None:
         """Where an instance finds `name`. `super()` skips one class."""
@@ -97,14 +89,10 @@ class Classes:
         defining = re.compile(
             rf"(?:def|class) +{word}\b|\b{word}\b[^=\n(]*(?:=|:| in )|as \S*{word}|__slots__"
         )
-        sources = set(self.project.layout.sources)
-        texts = (t for t in self.project.containing(name) if t.path in sources)
-        likely = (
-            t
-            for t in texts
-            if any(defining.search(t.content, *t.line_span(at)) for at in t.find(name))
-        )
-        return [cls for cls in self._within(t.path for t in likely) if self.defines(cls, name)]
+        texts = (t for t in self.project.containing(name) if t.path in self.project.code)
+        lines = ((text, text.line_span(at)) for text in texts for at in text.find(name))
+        likely = {t.path: None for t, line in lines if defining.search(t.content, *line)}
+        return [cls for cls in self._within(likely) if self.defines(cls, name)]
 
     def heirs(self, cls: Scope) -> list[Scope]:
         if cls not in self._heirs:
@@ -145,7 +133,7 @@ class Classes:
     def _heirs_by_name(self, classes: list[Scope]) -> set[tuple[str, bytes]]:
         """Too many, since it goes by spelling, but it spares parsing the whole project."""
         found: set[tuple[str, bytes]] = set()
-        pending = [cls.names[-1].encode() for cls in classes]
+        pending = [cls.name.encode() for cls in classes]
         while pending:
             new = self._headers.get(pending.pop(), set()) - found
             found |= new
@@ -156,8 +144,7 @@ class Classes:
     def _headers(self) -> dict[bytes, set[tuple[str, bytes]]]:
         """For each word, the classes that have it among their bases, and its aliases."""
         found = defaultdict(set)
-        for path in self.project.layout.sources:
-            data = self.project.data[path]
+        for path, data in self.project.code.items():
             for name, bases in HEADER.findall(data):
                 for base in WORD.findall(bases):
                     found[base].add((path, name))

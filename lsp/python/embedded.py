@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from itertools import takewhile
 
 from lsp.python.module import Chain, Module, parse
-from lsp.python.scopes import FUNCTIONS, Scope
+from lsp.python.nodes import FUNCTIONS, last_name
+from lsp.python.scopes import Scope
 from lsp.text import Span, Text
 
 PROMPT = re.compile(r"[ \t#]*>>>(?: |$)")
@@ -53,11 +54,6 @@ def inside(module: Module, string: ast.AST) -> Span:
     start, end = module.span(string)
     opening = re.compile(r"""\w*('''|\"\"\"|['"])""").match(module.text.content, start)
     return (opening.end(), end - len(opening[1])) if opening else (start, end)
-
-
-def last_name(node: ast.AST | None) -> str:
-    """The `c` of `a.b.c`."""
-    return getattr(node, "id", None) or getattr(node, "attr", "")
 
 
 def _is_evaluated(chain: Chain) -> bool:

@@ -8,11 +8,20 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from lsp.python.classes import Classes, decorators, enclosing_class, self_name
-from lsp.python.embedded import last_name, quoted
-from lsp.python.layout import ModuleRef
+from lsp.python.classes import Classes, enclosing_class, self_name
+from lsp.python.embedded import quoted
+from lsp.python.layout import ModuleRef, below, module_at
+from lsp.python.nodes import (
+    DEFINITIONS,
+    FUNCTIONS,
+    callee_name,
+    decorator_names,
+    decorators,
+    is_property,
+    last_name,
+)
 from lsp.python.resolve import External, Value
-from lsp.python.scopes import DEFINITIONS, FUNCTIONS, Binding, Scope, Symbol
+from lsp.python.scopes import Binding, Scope, Symbol
 from shippies.scope import directory, lineage
 
 
@@ -52,15 +61,11 @@ def only(thing: Thing) -> Things:
     return frozenset([thing])
 
 
-def is_property(node: ast.AST) -> bool:
-    return any("property" in name or name in ("setter", "deleter") for name in decorators(node))
-
-
 def parametrized(function: Scope) -> Iterator[tuple[list[str], bool]]:
     """The names in each `parametrize` of a test or its class, and whether they go to fixtures."""
     for scope in filter(None, (function, enclosing_class(function))):
-        for mark in getattr(scope.node, "decorator_list", ()):
-            if isinstance(mark, ast.Call) and last_name(mark.func) == "parametrize" and mark.args:
+        for mark in decorators(scope.node):
+            if isinstance(mark, ast.Call) and callee_name(mark) == "parametrize" and mark.args:
                 is_indirect = any(keyword.arg == "indirect" for keyword in mark.keywords)
                 yield re.findall(r"\w+", ast.unparse(mark.args[0])), is_indirect
 
@@ -118,33 +123,31 @@ class Inference:
 
     def wrapper(self, function: Scope) -> Scope | None:
         """The class that decorates a function, and so takes its place."""
-        outermost = getattr(function.node, "decorator_list", ())[:1]
+        outermost = decorators(function.node)[:1]
         things = (t for d in outermost for t in self.of(d, function.parent or function) or ())
         return next((t for t in things if isinstance(t, Scope) and t.is_class), None)
 
     def fixture(self, parameter: Symbol) -> Symbol | None:
         """The pytest fixture that fills a parameter."""
         function, name = parameter.scope, parameter.name
-        if not (function.names[-1].startswith("test") or "fixture" in decorators(function.node)):
+        if not (function.name.startswith("test") or "fixture" in decorator_names(function.node)):
             return None
         if any(name in names for names, is_indirect in parametrized(function) if not is_indirect):
             return None
         cls, project = enclosing_class(function), self.resolver.project
         folders = lineage(directory(function.module.path))
-        paths = (f"{folder}/conftest.py".removeprefix("./") for folder in folders)
+        paths = (below(folder, "conftest.py") for folder in folders)
         shared = filter(None, (project.module(p) for p in paths if project.mentions(p, name)))
         scopes = [*(self.classes.line(cls) if cls else ()), function.module.scope]
         for scope in [*scopes, *(module.scope for module in shared)]:
             found = self.resolver.follow(Symbol(scope, name))
             body = found.body if isinstance(found, Symbol) else None
-            if body and body is not function and "fixture" in decorators(body.node):
+            if body and body is not function and "fixture" in decorator_names(body.node):
                 return Symbol(scope, name)
         return None
 
     def _variable(self, symbol: Symbol) -> Things:
-        bindings = [
-            (b, symbol.scope) for b in symbol.bindings if not isinstance(b.statement, ast.Delete)
-        ]
+        bindings = [(binding, symbol.scope) for binding in symbol.assignments]
         if symbol.scope.is_class:
             bindings += self.classes.fields(symbol.scope).get(symbol.name, [])
         for binding, scope in bindings:
@@ -181,7 +184,7 @@ class Inference:
     def _parameter(self, node: ast.arg, function: Scope) -> Things:
         assert function.parent and isinstance(function.node, (*FUNCTIONS, ast.Lambda))
         if node.arg == self_name(function):
-            on_class = node.arg == "cls" or "classmethod" in decorators(function.node)
+            on_class = node.arg == "cls" or "classmethod" in decorator_names(function.node)
             if "builtins.type" in self.classes.foreign_bases(function.parent):
                 return None
             return only(function.parent if on_class else Instance(function.parent))
@@ -195,7 +198,7 @@ class Inference:
         return None
 
     def _result(self, call: ast.Call, scope: Scope) -> Things:
-        name, cls = last_name(call.func), enclosing_class(scope)
+        name, cls = callee_name(call), enclosing_class(scope)
         if name == "super" and cls:
             return only(Instance(cls, skip=1))
         if name in LOADERS and call.args:
@@ -207,7 +210,11 @@ class Inference:
         match callee:
             case Scope(is_class=True):
                 return only(Instance(callee))
-            case Scope() if decorators(callee.node) <= {"classmethod", "staticmethod", "overload"}:
+            case Scope() if decorator_names(callee.node) <= {
+                "classmethod",
+                "staticmethod",
+                "overload",
+            }:
                 return self.returned(callee)
             case External("typing.cast") if call.args:
                 return self._hinted(call.args[0], scope)
@@ -226,30 +233,24 @@ class Inference:
     def _loaded(self, name: ast.expr, scope: Scope) -> Things:
         match name:
             case ast.Constant(str(dotted)) if not dotted.startswith("."):
-                return only(
-                    self.resolver.layout.find(dotted, scope.module.path) or External(dotted)
-                )
+                module = self.resolver.layout.find(dotted, scope.module.path)
+                return only(module or External(dotted))
             case ast.Name("__name__"):
-                return only(self.resolver.layout.module(scope.module.path))
+                return only(module_at(scope.module.path))
         return None
 
     def returned(self, function: Scope) -> Things:
         assert function.parent
-        hint, is_fixture = (
-            getattr(function.node, "returns", None),
-            "fixture" in decorators(function.node),
-        )
+        hint = getattr(function.node, "returns", None)
+        is_fixture = "fixture" in decorator_names(function.node)
         if hint and not is_fixture:
             return self._hinted(hint, function.parent)
         if function not in self._known:
             self._known[function] = None
             statements = function.statements
             results = [s.value for s in statements if isinstance(s, ast.Return)]
-            yields = [
-                s.value.value
-                for s in statements
-                if isinstance(s, ast.Expr) and isinstance(s.value, ast.Yield)
-            ]
+            values = (s.value for s in statements if isinstance(s, ast.Expr))
+            yields = [value.value for value in values if isinstance(value, ast.Yield)]
             results = results + yields if is_fixture else [] if yields else results
             self._known[function] = union(self.of(r, function) for r in results if r) or None
         return self._known[function]

@@ -1,12 +1,14 @@
 """Source roots, and the dotted names of modules."""
 
+import ast
 import posixpath
 import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from shippies.scope import directory, lineage
+from lsp.python.nodes import source_name
+from shippies.scope import directory, folders_of, lineage
 from shippies.tree import LINK, Tree
 
 SUFFIXES = (".py", ".pyi")
@@ -29,6 +31,10 @@ def base_of(path: str) -> str:
     return directory(stem) if posixpath.basename(stem) == "__init__" else stem
 
 
+def module_at(path: str) -> ModuleRef:
+    return ModuleRef((base_of(path),))
+
+
 def below(folder: str, *names: str) -> str:
     return "/".join(names if folder == "." else (folder, *names)) or "."
 
@@ -39,10 +45,9 @@ class Layout:
         self._files: defaultdict[str, list[str]] = defaultdict(list)
         for path in self.sources:
             self._files[base_of(path)].append(path)
-        self.folders = {up for own in set(map(directory, self.sources)) for up in lineage(own)}
+        self.folders = folders_of(self.sources)
         """Every folder with Python somewhere below it."""
-        self.packages = {folder for folder in self.folders if folder in self._files} - {"."}
-        self.packages = {p for p in self.packages if any("/__init__." in f for f in self._files[p])}
+        self.packages = {directory(path) for path in self.sources if "/__init__.py" in path}
         """The folders that have an `__init__`."""
         self.declared = {"."} | {
             folder
@@ -63,9 +68,6 @@ class Layout:
         """Its source, then its stub. A namespace package has none."""
         return [path for base in module.bases for path in self._files.get(base, ())]
 
-    def module(self, path: str) -> ModuleRef:
-        return ModuleRef((base_of(path),))
-
     def children(self, package: ModuleRef) -> list[str]:
         return [base for base in self._files if directory(base) in package.bases]
 
@@ -85,7 +87,7 @@ class Layout:
 
     def twins(self, path: str) -> list[str]:
         """The source and the stubs of one module, wherever the stubs are kept."""
-        own = self.files(self.module(path))
+        own = self.files(module_at(path))
         stubs = (p for p in self.sources if p.endswith(".pyi") and p not in own)
         return own + [stub for stub in stubs if self.name(stub) == self.name(path)]
 
@@ -137,11 +139,12 @@ class Layout:
         regular = [base for base in bases if base in self._files]
         return ModuleRef(tuple(regular[:1] or bases)) if bases else None
 
-    def imported(self, path: str, level: int, dotted: str | None) -> ModuleRef | None:
-        """The module that a `from` statement in `path` names."""
-        if not level:
-            return self.find(dotted or "", path)
-        folders = list(lineage(directory(path)))
+    def imported(self, path: str, spelled: str) -> ModuleRef | None:
+        """The module that `from SPELLED import` names in `path`. It may start with dots."""
+        dotted = spelled.lstrip(".")
+        if dotted == spelled:
+            return self.find(dotted, path)
+        level, folders = len(spelled) - len(dotted), list(lineage(directory(path)))
         if level > len(folders):
             return None
         folder = folders[level - 1]
@@ -150,3 +153,16 @@ class Layout:
             spread = self.find(self.names(folder)[0], path)
             package = spread if spread and folder in spread.bases else package
         return self.child(package, dotted) if dotted else package
+
+    def source(self, path: str, statement: ast.ImportFrom) -> ModuleRef | None:
+        return self.imported(path, source_name(statement))
+
+    def loaded(self, path: str, statement: ast.AST) -> Iterator[tuple[ModuleRef, str]]:
+        """Each module of the project that a statement imports, with the variable that it takes."""
+        if isinstance(statement, ast.Import):
+            found = (self.find(alias.name, path) for alias in statement.names)
+            yield from ((module, "") for module in found if module)
+        elif isinstance(statement, ast.ImportFrom) and (source := self.source(path, statement)):
+            for alias in statement.names:
+                child = self.child(source, alias.name)
+                yield (child, "") if child else (source, alias.name)

@@ -78,8 +78,8 @@ class Libraries:
 
     @cached_property
     def _imported(self) -> list[str]:
-        layout, data = self.project.layout, self.project.data
-        found = {name for path in layout.sources for name in IMPORT.findall(b"\n" + data[path])}
+        layout, sources = self.project.layout, self.project.code.values()
+        found = {name for data in sources for name in IMPORT.findall(b"\n" + data)}
         names = (name.decode() for name in sorted(found))
         return list(dict.fromkeys([*EVERYWHERE, *(n for n in names if not layout.find(n))]))
 

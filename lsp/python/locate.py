@@ -6,10 +6,18 @@ import re
 from platform import python_version
 
 from lsp.python.classes import Classes
-from lsp.python.layout import ModuleRef
+from lsp.python.layout import SUFFIXES, ModuleRef, module_at
 from lsp.python.resolve import External, Resolver, Value
 from lsp.python.scopes import Symbol
 from shippies.errors import Absent, Rejected, did_you_mean
+
+
+def is_python(symbol: str) -> bool:
+    return "::" not in symbol or symbol.partition("::")[0].endswith(SUFFIXES)
+
+
+def parts_of(symbol: str) -> list[str]:
+    return re.split(r"::|\.", symbol)
 
 
 def locate(classes: Classes, wanted: str) -> Symbol:
@@ -36,11 +44,11 @@ def _starts(classes: Classes, wanted: str) -> list[tuple[Value, list[str]]]:
         path = posixpath.normpath(path)
         if path not in layout.sources:
             raise Absent(f"{wanted}: there is no file {path}.{did_you_mean(path, layout.sources)}")
-        return [(layout.module(path), ".".join(names).split("."))]
+        return [(module_at(path), ".".join(names).split("."))]
     parts = re.split("[.:]", wanted)
     for count in range(len(parts) - 1, 0, -1):
         dotted = ".".join(parts[:count])
-        modules = [layout.module(path) for path in layout.homonyms(dotted)]
+        modules = [module_at(path) for path in layout.homonyms(dotted)]
         if modules := modules or list(filter(None, [layout.find(dotted)])):
             return [(module, parts[count:]) for module in modules]
     near = did_you_mean(".".join(parts[:-1]), map(layout.name, layout.sources))

@@ -9,9 +9,11 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
-from lsp.python.scopes import COMPREHENSIONS, FUNCTIONS, Scope
+from lsp.python.nodes import COMPREHENSIONS, FUNCTIONS, decorators
+from lsp.python.scopes import Scope
 from lsp.text import Span, Text
 from shippies.syntax import parse_python
+from shippies.tree import Finding
 
 ANNOTATION = re.compile(r"\) *-> *\S|def \w+\([^)=]*\w: *\w|\n *[\w.]+: [\w.]+\[")
 Chain = tuple[ast.AST, ...]
@@ -38,6 +40,12 @@ class Module:
         self.scope = Scope(self, node, outer)
         self._scopes: dict[ast.AST, Scope] = {node: self.scope}
 
+    @classmethod
+    def of(cls, text: Text) -> Module | None:
+        """None for a file that does not parse."""
+        node = parse(text.content)
+        return cls(text, node, text.starts) if node else None
+
     def offset(self, line: int, column: int) -> int:
         """`ast` counts columns in UTF-8 bytes."""
         start = self.starts[line - 1]
@@ -58,6 +66,15 @@ class Module:
 
     def place(self, node: ast.AST) -> str:
         return self.text.place(self.span(node)[0])
+
+    def finding(self, node: ast.AST, message: str, kind: str = "undecided-use") -> Finding:
+        return self.text.finding(self.span(node)[0], message, kind)
+
+    def top(self, node: ast.AST) -> ast.stmt:
+        """The top-level statement that holds a node."""
+        statement = self.chain(self.span(node)[0])[1]
+        assert isinstance(statement, ast.stmt)
+        return statement
 
     def chain(self, offset: int) -> Chain:
         """Down to the innermost node that holds `offset`. Only that branch is visited."""
@@ -85,6 +102,32 @@ class Module:
         while pending:
             yield (scope := pending.pop())
             pending += scope.children()
+
+    @cached_property
+    def export_statements(self) -> list[ast.stmt]:
+        """Those that set or extend `__all__`."""
+        kinds = ast.Assign | ast.AugAssign | ast.AnnAssign | ast.Expr
+        simple = (s for s in self.scope.statements if isinstance(s, kinds))
+        return [statement for statement in simple if self.code(statement).startswith("__all__")]
+
+    @cached_property
+    def listed(self) -> list[str]:
+        """The names that are written out in `__all__`."""
+        values = (getattr(node, "value", None) for node in self._export_nodes())
+        return [name for value in values if isinstance(value, str) for name in value.split()]
+
+    @cached_property
+    def computes_exports(self) -> bool:
+        return any(isinstance(n, ast.Name) and n.id != "__all__" for n in self._export_nodes())
+
+    @property
+    def exports(self) -> list[str] | None:
+        """All of `__all__`. None if there is none, or it is computed."""
+        return self.listed if self.listed and not self.computes_exports else None
+
+    def _export_nodes(self) -> Iterator[ast.AST]:
+        for statement in self.export_statements:
+            yield from ast.walk(getattr(statement, "value", None) or statement)
 
     @cached_property
     def declared_globals(self) -> set[str]:
@@ -121,7 +164,7 @@ def _descend(node: ast.AST, point: tuple[int, int]) -> Chain:
             if rest := _descend(child, point):
                 return (child, *rest)
         elif point < (child.end_lineno, child.end_col_offset):
-            first = (getattr(child, "decorator_list", None) or [child])[0]
+            first = (decorators(child) or [child])[0]
             if (first.lineno, first.col_offset) <= point:
                 rest = _descend(child, point)
                 if rest or not (isinstance(node, ast.FormattedValue) and child is node.format_spec):

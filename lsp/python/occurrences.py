@@ -7,23 +7,27 @@ from dataclasses import dataclass
 from functools import cache, cached_property, partial
 from typing import Literal
 
-from lsp.python.embedded import annotation, examples, last_name
+from lsp.python.embedded import annotation, examples
 from lsp.python.layout import SUFFIXES
 from lsp.python.module import Chain, Module
+from lsp.python.nodes import last_name
 from lsp.python.project import Project
 from lsp.python.scopes import Scope
-from lsp.text import Span, Text
+from lsp.text import DOCS, Span, Text
+from shippies.tree import Finding
 
 Kind = Literal["code", "string", "docstring", "comment", "docs", "config", "unparsed"]
 """Examples and quoted annotations that parse are `code`. Any other file is `docs` or `config`."""
 
-DOCS = (".rst", ".md", ".txt", ".markdown", ".mdx", ".adoc", ".rest", ".doctest")
 HISTORY = re.compile(
     r"(^|/)(change(s|log)?|history|news|releases?|release[-_]?notes|what[-_]?s[-_]?new)([./_-]|$)",
     re.I,
 )
 QUALIFIER = re.compile(r"(?:[^\W\d]\w*(?:\.|:(?=\w)|:$))*$")
 TAIL = re.compile(r"(?:[.:][^\W\d]\w*)*")
+CURRENT_MODULE = re.compile(
+    r"(?:\.\. +(?:py:)?(?:current|auto)?module::|\{currentmodule\}) *([\w.]+)"
+)
 STRING_OR_COMMENT = re.compile(
     r"""(#[^\r\n]*)|('''|\"\"\"|'|")(?:\\.|(?!\2).)*(?:\2|$)""", re.DOTALL
 )
@@ -57,14 +61,17 @@ class Occurrence:
     def place(self) -> str:
         return self.text.place(self.start)
 
+    def finding(self, message: str, kind: str = "undecided-use") -> Finding:
+        return self.text.finding(self.start, message, kind)
+
     @cached_property
     def before(self) -> str:
         """What comes before it on its line."""
-        return self.text.content[self.text.line_span(self.start)[0] : self.start]
+        return self.text.before(self.start)
 
     @cached_property
     def after(self) -> str:
-        return self.text.content[self.end : self.text.line_span(self.start)[1]]
+        return self.text.after(self.end)
 
     @cached_property
     def dotted(self) -> Span:
@@ -72,6 +79,31 @@ class Occurrence:
         qualifier, tail = QUALIFIER.search(self.before[-300:]), TAIL.match(self.after)
         assert qualifier and tail
         return self.start - len(qualifier[0]), self.end + tail.end()
+
+    @property
+    def lead(self) -> str:
+        """What comes before that dotted name on its line."""
+        return self.text.before(self.dotted[0])
+
+    @property
+    def is_read(self) -> bool:
+        return isinstance(getattr(self.node, "ctx", None), ast.Load)
+
+    @property
+    def is_key(self) -> bool:
+        """Whether it is in a key of a dict display."""
+        return self.node in getattr(self.parent, "keys", ())
+
+    @property
+    def call(self) -> ast.Call | None:
+        """The call of it, if it is called."""
+        parent = self.parent
+        return parent if isinstance(parent, ast.Call) and parent.func is self.node else None
+
+    @property
+    def current_module(self) -> str:
+        """The one that the last Sphinx directive above it names."""
+        return "".join(CURRENT_MODULE.findall(self.text.content, 0, self.start)[-1:])
 
     @property
     def assigned_to(self) -> str:

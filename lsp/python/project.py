@@ -1,14 +1,15 @@
 """A tree's files as text and as Python, each read and parsed only when it is needed."""
 
 import re
+from collections.abc import Mapping
 from functools import cached_property
 
-from lsp.python.layout import Layout
-from lsp.python.module import Module, parse
+from lsp.python.layout import SUFFIXES, Layout
+from lsp.python.module import Module
 from lsp.text import Text
 from shippies.errors import Rejected
 from shippies.source import Source
-from shippies.tree import LINK, Tree
+from shippies.tree import LINK, Edits, File, Tree
 
 UNSEARCHED = (
     *(".po", ".pot", ".mo", ".lock", ".min.js", ".map", ".svg", ".png", ".jpg", ".jpeg", ".gif"),
@@ -21,6 +22,7 @@ PLAN = re.compile(r"""^steps:.*\btype: *["']?(?:rename|move)\b""", re.MULTILINE 
 class Project:
     def __init__(self, tree: Tree) -> None:
         self.tree = tree
+        self._read: dict[str, bytes] = {}
         self._texts: dict[str, Text | None] = {}
         self._modules: dict[str, Module | None] = {}
 
@@ -30,14 +32,26 @@ class Project:
 
     @cached_property
     def data(self) -> dict[str, bytes]:
-        """The bytes of every file that can hold a name."""
-        paths = (path for path in self.tree.paths if not path.endswith(UNSEARCHED))
-        return self.tree.read_many(path for path in paths if self.tree.mode(path) != LINK)
+        """The bytes of every file that can hold a name, and is not too large to search."""
+        tree = self.tree
+        paths = [p for p in tree.paths if not p.endswith(UNSEARCHED) and tree.mode(p) != LINK]
+        self._read |= tree.scan([path for path in paths if path not in self._read])
+        return {path: self._read[path] for path in paths if path in self._read}
+
+    @cached_property
+    def code(self) -> dict[str, bytes]:
+        """Those of them that are Python."""
+        return {path: data for path, data in self.data.items() if path.endswith(SUFFIXES)}
 
     @cached_property
     def reflecting(self) -> list[str]:
         """The sources that may look an attribute up by a computed name."""
-        return [path for path in self.layout.sources if b"getattr(" in self.data[path]]
+        return [path for path, data in self.code.items() if b"getattr(" in data]
+
+    @cached_property
+    def starring(self) -> list[str]:
+        """The sources that may have a star import."""
+        return [path for path, data in self.code.items() if b"import *" in data]
 
     def text(self, path: str) -> Text | None:
         """None for what is missing or is not text."""
@@ -52,8 +66,7 @@ class Project:
         """None for what does not parse."""
         if path not in self._modules:
             text = self.text(path)
-            node = parse(text.content) if text else None
-            self._modules[path] = Module(text, node, text.starts) if text and node else None
+            self._modules[path] = Module.of(text) if text else None
         return self._modules[path]
 
     def mentions(self, path: str, word: str) -> bool:
@@ -64,6 +77,22 @@ class Project:
         """The files that hold `word` whole, plans aside."""
         texts = (self.text(path) for path in self.data if self.mentions(path, word))
         return [text for text in texts if text and text.find(word) and not _is_plan(text)]
+
+    def edits(self, contents: Mapping[str, str]) -> dict[str, File | None]:
+        """New contents as files, each in the encoding and mode that it has."""
+        edits: dict[str, File | None] = {}
+        for path, content in contents.items():
+            source = text.source if (text := self.text(path)) else Source(path, "")
+            edits[path] = self.tree.revised(path, source.encode(content))
+        return edits
+
+    def after(self, edits: Edits) -> "Project":
+        """Only the edited files are read and parsed again."""
+        later = Project(self.tree.after(edits))
+        later._read = {p: data for p, data in self._read.items() if p not in edits}
+        later._texts = {p: text for p, text in self._texts.items() if p not in edits}
+        later._modules = {p: module for p, module in self._modules.items() if p not in edits}
+        return later
 
 
 def _is_plan(text: Text) -> bool:

@@ -13,8 +13,9 @@ from functools import cached_property
 
 from lsp.python.layout import ModuleRef
 from lsp.python.module import Module
+from lsp.python.nodes import DEFINITIONS
 from lsp.python.project import Project
-from lsp.python.scopes import DEFINITIONS, Binding, Scope, Symbol
+from lsp.python.scopes import Binding, Scope, Symbol
 
 ALIASED_IMPORT = re.compile(rb"\nimport ([\w.]+) as (\w+)")
 
@@ -36,7 +37,6 @@ class Resolver:
         self._globals: dict[tuple[Module, str], Value | None] = {}
         self._trails: dict[Value, list[Value]] = {}
         self._ancestors: dict[Scope, list[Scope | External]] = {}
-        self._exports: dict[Module, set[str] | None] = {}
 
     def resolve(self, node: ast.AST, scope: Scope) -> Value | None:
         """The definition that a name or a dotted expression leads to."""
@@ -71,7 +71,7 @@ class Resolver:
     @cached_property
     def _aliases(self) -> dict[str, str]:
         """The module that each alias first stands for in an `import a as b`."""
-        sources = (b"\n" + self.project.data[path] for path in self.layout.sources)
+        sources = (b"\n" + data for data in self.project.code.values())
         found = [pair for source in sources for pair in ALIASED_IMPORT.findall(source)]
         return {alias.decode(): dotted.decode() for dotted, alias in reversed(found)}
 
@@ -146,12 +146,6 @@ class Resolver:
             self._ancestors[cls] = list(dict.fromkeys(line[::-1]))[::-1]
         return self._ancestors[cls]
 
-    def exports(self, module: Module) -> set[str] | None:
-        """The names in `__all__`. None if there is none, or it is computed."""
-        if module not in self._exports:
-            self._exports[module] = _listed(module)
-        return self._exports[module]
-
     def _served(self, owner: ModuleRef, name: str) -> Symbol | None:
         """A name with no binding, which the module's `__getattr__` may hand out."""
         modules = (m for m in self._holders(owner, name) if "__getattr__" in m.scope.bindings)
@@ -177,20 +171,22 @@ class Resolver:
         return value
 
     def _module(self, dotted: str, near: str) -> Value:
-        return self.layout.find(dotted, near) or self._sibling(dotted, near) or External(dotted)
+        return self.layout.find(dotted, near) or self.sibling(dotted, near) or External(dotted)
 
     def _source(self, statement: ast.ImportFrom, near: str) -> ModuleRef | None:
-        found = self.layout.imported(near, statement.level, statement.module)
-        return found if found or statement.level else self._sibling(statement.module or "", near)
+        found = self.layout.source(near, statement)
+        return found if found or statement.level else self.sibling(statement.module or "", near)
 
-    def _sibling(self, dotted: str, near: str) -> ModuleRef | None:
+    def sibling(self, dotted: str, near: str) -> ModuleRef | None:
         """A script inside a package imports what lies beside it, unless a library has the name."""
         found, library = self.layout.beside(dotted, near), dotted.partition(".")[0]
         if not (found and self._is_missing):
             return None
         # A module that imports its own name wraps a library, installed or not.
         own = re.compile(rb"^\s*(?:from|import) +%s\b" % library.encode(), re.MULTILINE)
-        is_wrapper = any(own.search(self.project.data[path]) for path in self.layout.files(found))
+        is_wrapper = any(
+            own.search(self.project.code.get(p, b"")) for p in self.layout.files(found)
+        )
         return found if not is_wrapper and self._is_missing(library) else None
 
     def _hop(self, symbol: Symbol) -> Value | None:
@@ -225,7 +221,7 @@ class Resolver:
         """What a star import in `module` binds to `name`."""
         if owner := self._source(star, module.path):
             for source in self._holders(owner, name):
-                listed = self.exports(source)
+                listed = source.exports
                 if not name.startswith("_") if listed is None else name in listed:
                     return self._global(source, name) or self.layout.child(owner, name)
         return None
@@ -243,18 +239,3 @@ def _unbound_yet(use: ast.Name, scope: Scope) -> bool:
     return (
         scope.module.span(use)[0] < scope.module.span(first.statement if whole else first.node)[1]
     )
-
-
-def _listed(module: Module) -> set[str] | None:
-    if "__all__" not in module.scope.bindings:
-        return None
-    names = set()
-    for statement in module.scope.statements:
-        simple = isinstance(statement, ast.Assign | ast.AugAssign | ast.AnnAssign | ast.Expr)
-        if simple and module.code(statement).startswith("__all__"):
-            for node in ast.walk(statement.value or statement):  # type: ignore[attr-defined]
-                if isinstance(node, ast.Name) and node.id != "__all__":
-                    return None
-                if isinstance(node, ast.Constant) and isinstance(node.value, str):
-                    names.update(node.value.split())
-    return names or None

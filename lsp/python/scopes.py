@@ -8,13 +8,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from lsp.python.nodes import COMPREHENSIONS, DEFINITIONS, FUNCTIONS
+
 if TYPE_CHECKING:
     from lsp.python.module import Module
-
-FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
-DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
-COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
-Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 
 @dataclass(frozen=True)
@@ -45,6 +42,11 @@ class Symbol:
     @property
     def bindings(self) -> list[Binding]:
         return self.scope.bindings.get(self.name, [])
+
+    @property
+    def assignments(self) -> list[Binding]:
+        """Its bindings, less any `del`."""
+        return [b for b in self.bindings if not isinstance(b.statement, ast.Delete)]
 
     @property
     def module(self) -> Module:
@@ -83,7 +85,11 @@ class Scope:
         """Those of the definitions that lead here from the module."""
         if self.is_module or not self.parent:
             return []
-        return [*self.parent.names, getattr(self.node, "name", "<anonymous>")]
+        return [*self.parent.names, self.name]
+
+    @property
+    def name(self) -> str:
+        return getattr(self.node, "name", "<anonymous>")
 
     @cached_property
     def statements(self) -> list[ast.AST]:

@@ -1,7 +1,7 @@
 """The `signature` step: add a parameter to a function and its overrides, or remove one."""
 
-from lsp.python.classes import decorators, makes_init
-from lsp.python.infer import is_property
+from lsp.python.classes import makes_init
+from lsp.python.nodes import decorator_names, is_property
 from lsp.python.scopes import Symbol
 from lsp.servers import Servers
 from lsp.signature.add import Addition, add
@@ -14,7 +14,8 @@ from shippies.errors import Rejected
 from shippies.imports import drop_unused_imports
 from shippies.plan.types import Signature
 from shippies.scope import matcher
-from shippies.tree import Change, File, Finding
+from shippies.tree import Change, Finding
+from shippies.tree import File as File
 
 
 async def change_signature(
@@ -30,32 +31,28 @@ async def change_signature(
     else:
         findings = remove(step.remove, found.subject, found.calls, patch)
         findings += [*found.doubts, *found.values]
-    tree = subject.model.project.tree
-    edits: dict[str, File | None] = {}
-    for text, content in patch.contents().items():
-        if step.remove and text.path.endswith(".py"):
-            content = drop_unused_imports(text.content, content, text.path)
-        edits[text.path] = tree.revised(text.path, text.source.encode(content))
-    return Change(edits, tuple(findings), can_guess=bool(found.doubts) and not guess)
+    project, contents = subject.index.project, patch.contents()
+    for path, content in contents.items():
+        if step.remove and path.endswith(".py") and (text := project.text(path)):
+            contents[path] = drop_unused_imports(text.content, content, path)
+    return Change(
+        project.edits(contents), tuple(findings), can_guess=bool(found.doubts) and not guess
+    )
 
 
 def _function(subject: Subject, step: Signature) -> Subject:
     """A class stands for its `__init__`."""
-    body = subject.symbol.body
+    body, place = subject.symbol.body, subject.symbol.place
     if body and body.is_class and "__init__" in body.bindings:
-        return Subject(subject.model, Symbol(body, "__init__"))
-    if body and makes_init(body) and "dataclass" in decorators(body.node):
+        return Subject(subject.index, Symbol(body, "__init__"))
+    if body and makes_init(body) and "dataclass" in decorator_names(body.node):
         if step.remove:
-            place = subject.symbol.place
             raise Rejected(f"{place}: `remove` cannot drop a dataclass's field. Use an edit step.")
-        return Subject(subject.model, Symbol(body, "__init__"))
+        return Subject(subject.index, Symbol(body, "__init__"))
     if not subject.functions:
-        place = subject.symbol.place
         raise Rejected(f"{place}: {subject.name} is no function, nor a class with an __init__.")
     if body and is_property(body.node):
-        raise Rejected(
-            f"{subject.symbol.place}: {subject.name} is a property, so nothing calls it."
-        )
+        raise Rejected(f"{place}: {subject.name} is a property, so nothing calls it.")
     return subject
 
 
@@ -64,5 +61,5 @@ def _unserved(addition: Addition, found: Calls) -> list[Finding]:
     unseen = [*found.doubts, *found.values]
     if not addition.default:
         return unseen
-    in_scope = matcher(addition.paths)
-    return [finding for finding in unseen if addition.passing and in_scope(finding.file or "")]
+    in_scope = matcher(addition.step.paths)
+    return [finding for finding in unseen if addition.value and in_scope(finding.file or "")]

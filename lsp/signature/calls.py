@@ -6,18 +6,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from lsp.python.classes import decorators, self_name
-from lsp.python.embedded import last_name
+from lsp.python.classes import self_name
 from lsp.python.infer import Instance
+from lsp.python.nodes import FUNCTIONS, callee_name, decorator_names, is_special, last_name
 from lsp.python.occurrences import Occurrence
-from lsp.python.scopes import FUNCTIONS, Binding, Scope, Symbol
+from lsp.python.scopes import Binding, Scope, Symbol
 from lsp.servers import Servers
-from lsp.uses.code import call_of
-from lsp.uses.doubts import undecided
 from lsp.uses.find import aliases, find_uses
+from lsp.uses.findings import undecided
 from lsp.uses.guess import guessed
 from lsp.uses.stars import overriding_stars
-from lsp.uses.subject import Subject, Verdict
+from lsp.uses.subject import Answer, Subject, those
 from shippies.tree import Finding
 
 INVOKERS = ("register", "delay", "apply_async", "callback", "__wrapped__", "__func__", "__call__")
@@ -63,18 +62,18 @@ async def find_calls(subject: Subject, servers: Servers, *, guess: bool) -> Call
     while pending:
         named = pending.pop()
         uses = await find_uses(named, servers)
-        fetched = (o for o in uses if uses[o] is Verdict.YES and _is_fetched(o))
+        fetched = filter(_is_fetched, those(uses, Answer.YES))
         found.values += [_handed_on(subject, site) for site in fetched]
-        uses = {o: verdict for o, verdict in uses.items() if o.kind in ("code", "unparsed")}
+        uses = {o: answer for o, answer in uses.items() if o.kind in ("code", "unparsed")}
         called = {
-            o: uses[o] for o in uses if call_of(o) or isinstance(o.node, FUNCTIONS) or not o.module
+            o: uses[o] for o in uses if o.call or isinstance(o.node, FUNCTIONS) or not o.module
         }
         doubts = list(undecided(named, called))
         if guess and named is subject:
             named, uses, doubts = await guessed(subject, uses, servers)
             found.subject = named
         found.doubts += doubts
-        sites = [o for o, verdict in uses.items() if verdict is Verdict.YES and o.kind == "code"]
+        sites = [site for site in those(uses, Answer.YES) if site.kind == "code"]
         for site in sites:
             _record(found, site)
         hinted += _hinted_by(sites)
@@ -88,10 +87,10 @@ async def find_calls(subject: Subject, servers: Servers, *, guess: bool) -> Call
 
 def _record(found: Calls, site: Occurrence) -> None:
     subject, node = found.subject, site.node
-    if not isinstance(node, ast.Name | ast.Attribute) or not isinstance(node.ctx, ast.Load):
+    if not isinstance(node, ast.Name | ast.Attribute) or not site.is_read:
         return
     bound = _bound(subject, node, site.scope)
-    if call := call_of(site):
+    if call := site.call:
         is_onward = not bound or bool(re.search(r"\bsuper\([^()]*\)\.$", site.before))
         is_delegation = subject.is_member and is_onward and site.scope in subject.functions
         found.calls.append(Call(call, site.scope, call.args, bound, is_delegation))
@@ -104,7 +103,7 @@ def _record(found: Calls, site: Occurrence) -> None:
 
 
 def _is_fetched(site: Occurrence) -> bool:
-    return site.kind == "string" and last_name(getattr(site.parent, "func", None)) == "getattr"
+    return site.kind == "string" and callee_name(site.parent) == "getattr"
 
 
 def _is_handed_on(subject: Subject, site: Occurrence) -> bool:
@@ -122,7 +121,7 @@ def _is_handed_on(subject: Subject, site: Occurrence) -> bool:
         n for n in site.chain[-2::-1] if not isinstance(n, ast.Tuple | ast.List | ast.keyword)
     )
     if isinstance(user, ast.Call):
-        return not INSPECTORS.fullmatch(last_name(user.func))
+        return not INSPECTORS.fullmatch(callee_name(user))
     return isinstance(
         user, ast.Dict | ast.Return | ast.Assign | ast.For | ast.IfExp | ast.arguments
     )
@@ -130,38 +129,36 @@ def _is_handed_on(subject: Subject, site: Occurrence) -> bool:
 
 def _handed_on(subject: Subject, site: Occurrence) -> Finding:
     message = f"{subject.symbol.qualname} is handed on here, to callers that cannot be seen"
-    return site.text.finding(site.start, "undecided-use", message)
+    return site.finding(message)
 
 
 def _unspelled(subject: Subject) -> Iterator[Finding]:
     """Calls that Python makes itself, and overrides that are no `def`."""
-    is_special = subject.name.startswith("__") and subject.name.endswith("__")
     for symbol in sorted(subject.symbols, key=lambda symbol: symbol.place):
         for binding in symbol.bindings:
             if isinstance(binding.value, ast.Lambda):
                 message = f"this {subject.name} is a lambda, and was left as it is"
-            elif is_special and subject.name != "__init__":
+            elif is_special(subject.name) and subject.name != "__init__":
                 message = f"Python itself calls {subject.name}, where it cannot be seen"
             else:
                 continue
-            start = symbol.module.span(binding.node)[0]
-            yield symbol.module.text.finding(start, "undecided-use", message)
+            yield symbol.module.finding(binding.node, message)
 
 
 def _bound(subject: Subject, callee: ast.Name | ast.Attribute, scope: Scope) -> int:
     function = subject.symbol.body
     if not function or not self_name(function):
         return 0
-    if "classmethod" in decorators(function.node):
+    if "classmethod" in decorator_names(function.node):
         return 1
     if last_name(callee) != subject.name:
-        match subject.model.resolver.reference(callee, scope):
+        match subject.index.resolver.reference(callee, scope):
             case Symbol(where, bindings=[Binding(value=ast.Attribute(_, name) as value)]):
                 return _bound(subject, value, where) if name == subject.name else 1
         return 1
     if isinstance(callee, ast.Name):
         return 0 if scope.is_class else 1
-    owners = subject.model.inference.of(callee.value, scope)
+    owners = subject.infer(callee.value, scope)
     return 0 if owners and not any(isinstance(owner, Instance) for owner in owners) else 1
 
 
@@ -169,17 +166,14 @@ def _built(subject: Subject) -> list[Scope]:
     """For an `__init__`: its class, and the heirs that have none of their own."""
     if subject.name != "__init__":
         return []
-    classes, cls = subject.model.classes, subject.symbol.scope
-    heirs = (
-        heir for heir in classes.heirs(cls) if classes.attribute(heir, "__init__") == subject.symbol
-    )
-    return [cls, *heirs]
+    classes, cls = subject.index.classes, subject.symbol.scope
+    return [cls, *(h for h in classes.heirs(cls) if subject.attribute_of(h) == subject.symbol)]
 
 
 def _constructed(subject: Subject) -> Iterator[Subject]:
     for cls in _built(subject):
         assert cls.parent
-        yield Subject(subject.model, Symbol(cls.parent, cls.names[-1]))
+        yield Subject(subject.index, Symbol(cls.parent, cls.name))
 
 
 def _nameless_constructions(subject: Subject, hinted: list[Scope]) -> Iterator[Call]:
@@ -188,7 +182,7 @@ def _nameless_constructions(subject: Subject, hinted: list[Scope]) -> Iterator[C
     functions = [*(method for cls in built for method in cls.children()), *hinted]
     for function in functions if built else ():
         for node in (node for node in ast.walk(function.node) if isinstance(node, ast.Call)):
-            callees = subject.model.inference.of(node.func, function)
+            callees = subject.infer(node.func, function)
             if callees and callees <= {*built}:
                 yield Call(node, function, node.args, 1)
 

@@ -2,9 +2,9 @@
 
 import ast
 
-from lsp.python.embedded import last_name
+from lsp.python.nodes import last_name
 from lsp.python.scopes import Scope
-from lsp.signature.add import Addition, pass_in_calls, refuse_undefined
+from lsp.signature.add import Addition, pass_in_calls
 from lsp.signature.calls import Call
 from lsp.text import Patch
 from lsp.uses.subject import Subject
@@ -19,12 +19,9 @@ def add_field(new: Addition, subject: Subject, calls: list[Call], patch: Patch) 
     cls, module = subject.symbol.scope, subject.symbol.module
     if obstacle := _in_class(subject) or _in_field(new, subject):
         raise Rejected(f"{module.place(cls.node)}: {obstacle}")
-    refuse_undefined(subject, new.default, cls, cls.node)
-    if "annotations" not in module.scope.bindings:
-        refuse_undefined(subject, new.hint, cls, cls.node)
+    new.require_names(subject, cls, cls.node)
     field = _fields(cls)[-1]
-    start = module.span(field)[0]
-    margin = module.text.content[module.text.line_span(start)[0] : start]
+    margin = module.text.before(module.span(field)[0])
     if margin.strip():
         raise Rejected(f"{module.place(field)}: put this field on a line of its own first.")
     end = module.text.line_span(module.span(_with_docstring(cls, field))[1])[1]
@@ -33,7 +30,7 @@ def add_field(new: Addition, subject: Subject, calls: list[Call], patch: Patch) 
 
 
 def _in_class(subject: Subject) -> str | None:
-    cls, classes = subject.symbol.scope, subject.model.classes
+    cls, classes = subject.symbol.scope, subject.index.classes
     if len(classes.line(cls)) > 1 or classes.foreign_bases(cls) or classes.heirs(cls):
         return "a base or a subclass shares the order of these fields. Use an edit step."
     is_spelled_again = len(subject.symbols) > 1 or {"__slots__", "__new__"} & {*cls.bindings}
@@ -43,10 +40,10 @@ def _in_class(subject: Subject) -> str | None:
 
 
 def _in_field(new: Addition, subject: Subject) -> str | None:
-    cls = subject.symbol.scope
-    if subject.model.classes.defines(cls, new.name):
-        return f"{cls.names[-1]} already has {new.name}."
-    if not new.hint or new.is_keyword_only or last_name(getattr(new.hint, "value", None)) in MARKS:
+    cls, hint = subject.symbol.scope, new.parameter.annotation
+    if subject.index.classes.defines(cls, new.name):
+        return f"{cls.name} already has {new.name}."
+    if not hint or new.is_keyword_only or last_name(getattr(hint, "value", None)) in MARKS:
         return f"write a plain field with its type, such as '{new.name}: int = 0'."
     if isinstance(new.default, ast.List | ast.Dict | ast.Set):
         return "a field's default cannot be mutable. Use field(default_factory=...)."

@@ -120,10 +120,9 @@ class Items:
 
     def _gap(self, index: int) -> str:
         """What parts an item from a new one: a new line if each has its own."""
-        starts = [start for start, _ in self.spans]
-        margins = [self.text.content[self.text.line_span(s)[0] : s] for s in starts]
+        margins = [self.text.before(start) for start, _ in self.spans]
         stacked = all(not margin.strip(" \t.") for margin in margins[1:] or margins)
-        if not stacked or (len(starts) == 1 and not self.commas):
+        if not stacked or (len(margins) == 1 and not self.commas):
             return " "
         return self.text.source.newline + margins[max(index, min(1, len(margins) - 1))]
 

@@ -4,22 +4,23 @@ import ast
 import re
 from collections.abc import Container, Iterator
 
-from lsp.python.arguments import positional, signature
-from lsp.python.classes import decorators, self_name
+from lsp.python.arguments import KEEP_SIGNATURE, positional, signature
+from lsp.python.classes import self_name
+from lsp.python.nodes import decorator_names, decorators
 from lsp.python.occurrences import Occurrence, occurrences_in
 from lsp.python.scopes import Scope, Symbol, parameters
 from lsp.signature.calls import Call
 from lsp.signature.items import Items
 from lsp.text import Patch, Span
 from lsp.uses.strings import in_string
-from lsp.uses.subject import Subject, Verdict
+from lsp.uses.subject import Answer, Subject
 from shippies.errors import Absent, Rejected, did_you_mean
 from shippies.tree import Finding
 
 Argument = ast.expr | ast.keyword
 EFFECTS = (ast.Call, ast.Await, ast.NamedExpr, ast.Yield)
 TRANSPARENT = {
-    *("staticmethod", "classmethod", "abstractmethod", "overload", "override", "final"),
+    *KEEP_SIGNATURE,
     *("cache", "lru_cache", "contextmanager", "asynccontextmanager", "fixture", "parametrize"),
 }
 """Decorators that pass no argument of their own, or none that they do not name."""
@@ -35,31 +36,27 @@ def remove(name: str, subject: Subject, calls: list[Call], patch: Patch) -> list
     if name == self_name(main):
         raise Rejected(f"{subject.symbol.place}: Python itself passes {name} to {subject.name}.")
     names = {f: own for f in subject.functions if (own := _counterpart(f, main, name))}
-    reached = {call.node: _reached(subject, call, names) or main for call in calls}
-    given = [
-        (call, _argument(call, reached[call.node], names[reached[call.node]])) for call in calls
-    ]
-    dropped = {node for _, arg in given if arg and not _is_spread(arg) for node in ast.walk(arg)}
+    reached = [(call, _reached(subject, call, names) or main) for call in calls]
+    given = [(call, callee, _argument(call, callee, names[callee])) for call, callee in reached]
+    dropped = {node for *_, arg in given if arg and not _is_spread(arg) for node in ast.walk(arg)}
     findings: list[Finding] = []
     for function, own in names.items():
         _refuse_used(subject, Symbol(function, own), dropped)
         _refuse_declared(subject, function, own)
         _undeclare(subject, function, own, patch)
         findings += () if dropped else _maybe_injected(function, own)
-    for call, argument in given:
+    for call, callee, argument in given:
         if argument and call.node not in dropped:
             findings += _drop(call, argument, name, patch)
-        if _is_completed_elsewhere(call, reached[call.node], argument):
-            module, message = call.scope.module, f"other code may add {name} to this call"
-            findings.append(
-                module.text.finding(module.span(call.node)[0], "undecided-use", message)
-            )
+        if _is_completed_elsewhere(call, callee, argument):
+            message = f"other code may add {name} to this call"
+            findings.append(call.scope.module.finding(call.node, message))
     return findings
 
 
 def _reached(subject: Subject, call: Call, functions: Container[Scope]) -> Scope | None:
     """The override that a call is known to reach, which may have the parameter elsewhere."""
-    match [*(subject.model.inference.of(call.node.func, call.scope) or ())]:
+    match [*(subject.infer(call.node.func, call.scope) or ())]:
         case [Scope() as function] if function in functions:
             return function
     return None
@@ -98,12 +95,12 @@ def _drop(call: Call, argument: Argument, name: str, patch: Patch) -> Iterator[F
     start, code = module.span(argument)[0], module.code(argument)
     if _is_spread(argument):
         if not call.is_delegation:
-            yield module.text.finding(start, "undecided-use", f"{code} may still hold {name}")
+            yield module.text.finding(start, f"{code} may still hold {name}")
         return
     items = Items.of_call(module, call.node)
     items.remove(patch, {items.index(start)})
     if any(isinstance(node, EFFECTS) for node in ast.walk(argument)):
-        yield module.text.finding(start, "dropped-argument", f"{code} is no longer evaluated")
+        yield module.text.finding(start, f"{code} is no longer evaluated", "dropped-argument")
 
 
 def _counterpart(function: Scope, main: Scope, name: str) -> str | None:
@@ -115,12 +112,12 @@ def _counterpart(function: Scope, main: Scope, name: str) -> str | None:
 
 
 def _refuse_used(subject: Subject, parameter: Symbol, dropped: set[ast.AST]) -> None:
-    module, name, own = parameter.module, parameter.name, Subject(subject.model, parameter)
-    for found in occurrences_in(subject.model.project, module.text, name):
+    module, name, own = parameter.module, parameter.name, Subject(subject.index, parameter)
+    for found in occurrences_in(subject.index.project, module.text, name):
         is_read = isinstance(found.node, ast.Name) and found.node not in dropped
         is_inside = parameter.scope.node in found.chain
-        is_named = is_inside and found.kind == "string" and in_string(own, found) is Verdict.YES
-        if is_named or (is_read and subject.model.resolver.lookup(name, found.scope) == parameter):
+        is_named = is_inside and found.kind == "string" and in_string(own, found) is Answer.YES
+        if is_named or (is_read and subject.index.resolver.lookup(name, found.scope) == parameter):
             raise Rejected(f"{found.place}: {subject.name} still uses {name}. Remove that first.")
 
 
@@ -128,7 +125,7 @@ def _refuse_declared(subject: Subject, function: Scope, name: str) -> None:
     """`@click.option("--dry-run")` passes `dry_run`, and `@route("/<int:id>")` passes `id`."""
     word = name.replace("_", "[-_]")
     spelled = re.compile(rf"-*{word}(?: ?/.*)?|\S*[<{{](?:\w+:)?{word}[>}}]\S*", re.IGNORECASE)
-    for decorator in getattr(function.node, "decorator_list", ()):
+    for decorator in decorators(function.node):
         for argument in getattr(decorator, "args", ()):
             if isinstance(argument, ast.Constant) and spelled.fullmatch(str(argument.value)):
                 place = function.module.place(argument)
@@ -139,9 +136,8 @@ def _refuse_declared(subject: Subject, function: Scope, name: str) -> None:
 
 def _maybe_injected(function: Scope, name: str) -> Iterator[Finding]:
     """For a parameter that no call in sight fills."""
-    if unknown := sorted(decorators(function.node) - TRANSPARENT):
-        module, message = function.module, f"@{unknown[0]} may still pass {name}"
-        yield module.text.finding(module.span(function.node)[0], "undecided-use", message)
+    if unknown := sorted(decorator_names(function.node) - TRANSPARENT):
+        yield function.module.finding(function.node, f"@{unknown[0]} may still pass {name}")
 
 
 def _undeclare(subject: Subject, function: Scope, name: str, patch: Patch) -> None:
@@ -153,7 +149,7 @@ def _undeclare(subject: Subject, function: Scope, name: str, patch: Patch) -> No
             gone.add(items.code.index(marker))
     items.remove(patch, gone)
     documented = (function, function.parent if subject.name == "__init__" else None)
-    for found in occurrences_in(subject.model.project, module.text, name):
+    for found in occurrences_in(subject.index.project, module.text, name):
         if found.kind == "docstring" and found.scope in documented and (entry := _entry(found)):
             patch.replace(module.text, *entry, "")
 

@@ -4,28 +4,28 @@ import ast
 import re
 from collections.abc import Iterator
 
-from lsp.python.embedded import last_name
+from lsp.python.nodes import last_name
 from lsp.python.occurrences import Occurrence
 from lsp.python.project import Project
 from lsp.python.scopes import Scope
 from lsp.uses.attributes import on_thing
-from lsp.uses.subject import Subject, Verdict
+from lsp.uses.subject import Answer, Subject
 
 
 def computed_names(subject: Subject) -> Iterator[Occurrence]:
     """The strings from which the subject's own name may be made."""
     for cut in re.finditer(r"(?<=[^\W_])_(?=\w)", subject.name):
-        pieces = _pieces(subject.model.project, subject.name[: cut.end()])
+        pieces = _pieces(subject.index.project, subject.name[: cut.end()])
         yield from (piece for piece in pieces if _reflects(subject, piece.scope))
 
 
 def named_after(subject: Subject, new: str) -> dict[str, str]:
     """The methods that are found by a class's `__name__`, each with its new name."""
-    project, body, renames = subject.model.project, subject.symbol.body, {}
+    project, body, renames = subject.index.project, subject.symbol.body, {}
     spellings = {spell(subject.name): spell(new) for spell in (str.lower, str)}
     for old, spelled in spellings.items() if body and body.is_class else ():
         method = re.compile(rb"def (\w+_)%s\(" % re.escape(old.encode()))
-        paths = [path for path in project.layout.sources if project.mentions(path, f"_{old}(")]
+        paths = [path for path in project.code if project.mentions(path, f"_{old}(")]
         for prefix in {found.decode() for p in paths for found in method.findall(project.data[p])}:
             scopes = (piece.scope for piece in _pieces(project, prefix))
             if any("__name__" in scope.module.code(scope.node) for scope in scopes):
@@ -48,14 +48,14 @@ def _pieces(project: Project, prefix: str) -> Iterator[Occurrence]:
 
 def _reflects(subject: Subject, function: Scope) -> bool:
     """Whether a function looks a computed name up on something that may have the subject."""
-    is_uncalled = sum(o.kind == "code" for o in subject.occurrences) <= len(subject.holders)
+    is_uncalled = len(subject.in_code) <= len(subject.holders)
     for node in ast.walk(function.node):
         match node:
             case ast.Call(callee, [owner, name, *_]) if last_name(callee) == "getattr":
                 if isinstance(name, ast.Constant):
                     continue
-                things = subject.model.inference.of(owner, function)
-                verdicts = {on_thing(subject, thing) for thing in things or ()}
-                if verdicts & {Verdict.YES, Verdict.MAYBE} or (is_uncalled and not things):
+                things = subject.infer(owner, function)
+                answers = {on_thing(subject, thing) for thing in things or ()}
+                if answers & {Answer.YES, Answer.MAYBE} or (is_uncalled and not things):
                     return True
     return False

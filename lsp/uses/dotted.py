@@ -8,54 +8,53 @@ from lsp.python.layout import ModuleRef
 from lsp.python.occurrences import Occurrence
 from lsp.python.resolve import Value
 from lsp.python.scopes import Scope, Symbol
-from lsp.uses.subject import Subject, Verdict
+from lsp.uses.subject import Answer, Subject
 
-MODULE = re.compile(r"(?:\.\. +(?:py:)?(?:current|auto)?module::|\{currentmodule\}) *([\w.]+)")
 CLASS = re.compile(r"\.\. +(?:py:|auto)?(?:class|exception):: *([\w.]+)")
 FILE_START = re.compile(r"(?:\w(?<!python)/|\w[#-]|(?<!ext:)//|--)$")
 FILE_END = re.compile(r"[/-]\w|\.(?:pyi?|rst|md|txt|html|json|toml|ya?ml)\b")
 
 
-def by_path(subject: Subject, found: Occurrence) -> Verdict | None:
+def by_path(subject: Subject, found: Occurrence) -> Answer | None:
     """For a full dotted name, as in `mock.patch` or an entry point. None if it is not one."""
     if in_file_name(found):
-        return Verdict.NO
+        return Answer.NO
     if not (written := _spelled(found)).endswith((f".{subject.name}", f":{subject.name}")):
         return None
     # What comes before a colon may be a key or a tag, as in `!!python/name:yard.weigh`.
     for dotted in dict.fromkeys([written, written.partition(":")[2]]):
         parts = re.split("[.:]", dotted)
-        values = subject.model.resolver.dotted(".".join(parts), found.text.path) if dotted else []
+        values = subject.index.resolver.dotted(".".join(parts), found.text.path) if dotted else []
         if len(parts) > 1 and len(values) >= len(parts) - 1:
             is_module = _is_module(subject, found)
-            return Verdict.NO if is_module else on_owner(subject, values[len(parts) - 2])
+            return Answer.NO if is_module else on_owner(subject, values[len(parts) - 2])
     return None
 
 
-def by_qualifier(subject: Subject, found: Occurrence) -> Verdict | None:
+def by_qualifier(subject: Subject, found: Occurrence) -> Answer | None:
     """For a dotted name that may also start from the names in scope, or halfway."""
     if not found.qualifier:
         return None
-    if verdict := by_path(subject, found):
-        return verdict
-    resolver, (head, *rest) = subject.model.resolver, found.qualifier
+    if answer := by_path(subject, found):
+        return answer
+    resolver, (head, *rest) = subject.index.resolver, found.qualifier
     starts = [resolver.lookup(head, found.scope)] if found.module else []
     starts += [resolver.member(context, head) for context in contexts(subject, found)]
     for start in filter(None, [*starts, resolver.conventional(head, found.text.path)]):
         values = resolver.members(start, rest)
-        if len(values) > len(rest) and (verdict := on_owner(subject, values[-1])):
-            return verdict
+        if len(values) > len(rest) and (answer := on_owner(subject, values[-1])):
+            return answer
     return _by_ending(subject, found.qualifier)
 
 
-def by_import(subject: Subject, found: Occurrence, code: str) -> Verdict | None:
+def by_import(subject: Subject, found: Occurrence, code: str) -> Answer | None:
     """For Python that is quoted in a script or a string, and imports the name there."""
     is_code = re.search(r"import \(?[\w ,]*$|@$", found.before) or found.after[:1] in "(.),"
     if found.qualifier or not (subject.is_global and is_code):
         return None
     for source in re.findall(rf"from ([\w.]+) import \(?[\w\s,]*?\b{subject.name}\b", code):
-        if values := subject.model.resolver.dotted(f"{source}.{subject.name}", found.text.path):
-            return Verdict.of(subject.carries(values[-1]))
+        if values := subject.index.resolver.dotted(f"{source}.{subject.name}", found.text.path):
+            return subject.answer(values[-1])
     return None
 
 
@@ -63,9 +62,9 @@ def contexts(subject: Subject, found: Occurrence) -> list[Value]:
     """The class and the module that the Sphinx directives above a place have made current."""
     if found.text.path.endswith(".py"):
         return []
-    resolver, above = subject.model.resolver, found.text.content[: found.start]
-    named = (resolver.layout.find(name) for name in MODULE.findall(above)[-1:])
-    current: list[Value] = [module for module in named if module]
+    resolver, above = subject.index.resolver, found.text.content[: found.start]
+    module = resolver.layout.find(name) if (name := found.current_module) else None
+    current: list[Value] = [module] if module else []
     for dotted in CLASS.findall(above)[-1:]:
         parts = dotted.split(".")
         paths = [resolver.dotted(dotted), *(resolver.members(m, parts)[1:] for m in current)]
@@ -88,33 +87,32 @@ def _spelled(found: Occurrence) -> str:
     return head + seen if is_continued else written
 
 
-def _by_ending(subject: Subject, qualifier: list[str]) -> Verdict | None:
+def _by_ending(subject: Subject, qualifier: list[str]) -> Answer | None:
     written = ".".join(["", *qualifier])
     for symbol in subject.symbols:
-        module = subject.model.layout.name(symbol.module.path)
-        if symbol.scope.names[-1:] == qualifier[-1:] or f".{module}".endswith(written):
-            return Verdict.of(subject.is_global or bool(symbol.scope.names[-1:] == qualifier[-1:]))
-    return Verdict.NO if any(cls.names[-1] == qualifier[-1] for cls in subject.rivals) else None
+        module = subject.index.layout.name(symbol.module.path)
+        is_its_class = symbol.scope.names[-1:] == qualifier[-1:]
+        if is_its_class or f".{module}".endswith(written):
+            return Answer.of(subject.is_global or is_its_class)
+    return Answer.NO if any(cls.name == qualifier[-1] for cls in subject.rivals) else None
 
 
-def on_owner(subject: Subject, owner: Value) -> Verdict | None:
-    model = subject.model
-    match model.resolver.follow(owner):
+def on_owner(subject: Subject, owner: Value) -> Answer | None:
+    match subject.index.resolver.follow(owner):
         case Symbol() as symbol:
-            things = model.inference.value(symbol) or ()
+            things = subject.index.inference.value(symbol) or ()
             scopes = (thing.cls if isinstance(thing, Instance) else thing for thing in things)
             classes = (scope for scope in scopes if isinstance(scope, Scope) and scope.is_class)
-            members = filter(None, (model.classes.attribute(cls, subject.name) for cls in classes))
-            return next((Verdict.of(subject.carries(member)) for member in members), None)
+            members = filter(None, (subject.attribute_of(cls) for cls in classes))
+            return next((subject.answer(member) for member in members), None)
         case ModuleRef() as module:
-            member = model.resolver.member(module, subject.name)
-            return Verdict.of(subject.carries(member)) if member else None
-    return Verdict.NO
+            member = subject.member_of(module)
+            return subject.answer(member) if member else None
+    return Answer.NO
 
 
 def _is_module(subject: Subject, found: Occurrence) -> bool:
     """In `yard.stow.stow`, and in `automodule:: yard.stow`, the first `stow` is the module."""
-    lead = found.before[: found.dotted[0] - found.start]
-    wants_module = found.dotted[1] > found.end or re.search(r"mod|from |import|-m ", lead)
+    wants_module = found.dotted[1] > found.end or re.search(r"mod|from |import|-m ", found.lead)
     dotted = ".".join([*found.qualifier, subject.name])
-    return bool(wants_module and subject.model.layout.find(dotted, found.text.path))
+    return bool(wants_module and subject.index.layout.find(dotted, found.text.path))

@@ -1,4 +1,4 @@
-"""A verdict on every occurrence of a name: from the code itself, then from a language server."""
+"""An answer for every occurrence of a name: from the code itself, then from a language server."""
 
 import ast
 from collections.abc import Iterator
@@ -6,26 +6,27 @@ from contextlib import suppress
 
 from anyio import to_thread
 
+from lsp.python.nodes import DEFINITIONS
 from lsp.python.occurrences import Occurrence, is_history
-from lsp.python.scopes import DEFINITIONS, Symbol
+from lsp.python.scopes import Symbol
 from lsp.servers import Servers
 from lsp.uses.code import in_code
-from lsp.uses.mentions import in_config, in_prose
+from lsp.uses.prose import in_config, in_prose
 from lsp.uses.shape import by_shape
 from lsp.uses.strings import in_string
-from lsp.uses.subject import Subject, Uses, Verdict
+from lsp.uses.subject import Answer, Subject, Uses, those
 from shippies.errors import Rejected, Unavailable
 
 
 async def find_uses(subject: Subject, servers: Servers) -> Uses:
     uses = await to_thread.run_sync(_judged, subject)
-    open_ones = [o for o, verdict in uses.items() if verdict is Verdict.MAYBE and o.kind == "code"]
+    open_ones = [found for found in those(uses, Answer.MAYBE) if found.kind == "code"]
     # Without the server's word, the rest stay undecided and are reported as such.
     with suppress(Rejected, Unavailable):
         for found in (o for o in open_ones if _server_can_tell(subject, o)):
             uses[found] = await _asked(subject, found, servers)
     for found in open_ones if subject.is_member else ():
-        if uses[found] is Verdict.MAYBE and isinstance(found.node, ast.Attribute):
+        if uses[found] is Answer.MAYBE and isinstance(found.node, ast.Attribute):
             uses[found] = by_shape(subject, found)
     return uses
 
@@ -34,9 +35,9 @@ def _judged(subject: Subject) -> Uses:
     return {found: judge(subject, found) for found in subject.occurrences}
 
 
-def judge(subject: Subject, found: Occurrence) -> Verdict:
+def judge(subject: Subject, found: Occurrence) -> Answer:
     if is_history(found.text.path):
-        return Verdict.NO
+        return Answer.NO
     match found.kind:
         case "code":
             return in_code(subject, found)
@@ -45,9 +46,9 @@ def judge(subject: Subject, found: Occurrence) -> Verdict:
         case "config":
             return in_config(subject, found)
         case "unparsed":
-            return Verdict.MAYBE if _may_reach(subject, found) else Verdict.NO
-    verdict = in_prose(subject, found)
-    return Verdict.UNLIKELY if verdict is Verdict.NO and _is_output(subject, found) else verdict
+            return Answer.MAYBE if _may_reach(subject, found) else Answer.NO
+    answer = in_prose(subject, found)
+    return Answer.UNLIKELY if answer is Answer.NO and _is_output(subject, found) else answer
 
 
 def aliases(subject: Subject, sites: list[Occurrence]) -> Iterator[Subject]:
@@ -55,9 +56,9 @@ def aliases(subject: Subject, sites: list[Occurrence]) -> Iterator[Subject]:
     for site in sites:
         match site.chain[-2:]:
             case (_, ast.alias(asname=str(name))) | (ast.Assign([ast.Name(name)]), _):
-                symbol = subject.model.resolver.lookup(name, site.scope)
+                symbol = subject.index.resolver.lookup(name, site.scope)
                 if isinstance(symbol, Symbol) and name != subject.name:
-                    yield Subject(subject.model, symbol)
+                    yield Subject(subject.index, symbol)
 
 
 def _server_can_tell(subject: Subject, found: Occurrence) -> bool:
@@ -69,26 +70,26 @@ def _server_can_tell(subject: Subject, found: Occurrence) -> bool:
         return True
     statement = found.chain[1] if isinstance(found.chain[1], DEFINITIONS) else None
     around = module.code(statement) if statement else module.text.content
-    clues = [f"{cls.names[-1]}(" for cls in subject.holders]
+    clues = [f"{cls.name}(" for cls in subject.holders]
     if isinstance(node, ast.Attribute):
         clues.append(f"isinstance({module.code(node.value)},")
     is_hinted = any(clue in around for clue in clues)
-    return is_hinted or subject.model.libraries.define(subject.name, called=False)
+    return is_hinted or subject.index.libraries.define(subject.name, called=False)
 
 
-async def _asked(subject: Subject, found: Occurrence, servers: Servers) -> Verdict:
-    from lsp.client import Location
+async def _asked(subject: Subject, found: Occurrence, servers: Servers) -> Answer:
+    from lsp.servers.client import Location
 
-    verdicts = set()
-    for at in await servers.client(found.text.path).definitions(Location(found.text, found.start)):
+    client, answers = await servers.client(found.text.path), set()
+    for at in await client.definitions(Location(found.text, found.start)):
         definition = subject.places.get((at.text, at.offset)) if at else None
         if not at:
-            verdicts.add(Verdict.NO)
+            answers.add(Answer.NO)
         elif not definition or definition is found:
-            verdicts.add(Verdict.MAYBE)
+            answers.add(Answer.MAYBE)
         else:
-            verdicts.add(judge(subject, definition))
-    return Verdict.agreed(verdicts)
+            answers.add(judge(subject, definition))
+    return Answer.agreed(answers)
 
 
 def _may_reach(subject: Subject, found: Occurrence) -> bool:
@@ -96,7 +97,7 @@ def _may_reach(subject: Subject, found: Occurrence) -> bool:
     if subject.is_member:
         return found.before.endswith((".", "def "))
     function = subject.symbol.scope.names[-1:]
-    module = subject.model.layout.name(subject.symbol.module.path).split(".")
+    module = subject.index.layout.name(subject.symbol.module.path).split(".")
     return (
         any(found.text.find(word) for word in function or module) or "from ." in found.text.content
     )

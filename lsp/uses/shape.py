@@ -4,38 +4,36 @@ import ast
 import re
 from collections.abc import Iterator
 
+from lsp.python.nodes import COMPREHENSIONS, DEFINITIONS, head_of
 from lsp.python.occurrences import Occurrence
-from lsp.python.scopes import COMPREHENSIONS, DEFINITIONS, Scope
+from lsp.python.scopes import Scope
 from lsp.uses.attributes import may_stand_for
-from lsp.uses.subject import Subject, Verdict
+from lsp.uses.subject import Answer, Subject
 
 BLOCKS = ("body", "orelse", "finalbody")
 BRANCHING = (ast.IfExp, ast.BoolOp, ast.Lambda, *COMPREHENSIONS)
 GUARD = re.compile(r"isinstance|hasattr|type\(|\.is_|\.kind|\.type")
 
 
-def by_shape(subject: Subject, found: Occurrence) -> Verdict:
+def by_shape(subject: Subject, found: Occurrence) -> Answer:
     """`item.rate()` beside `item.beats` is not a call on a class that has no `beats`."""
     others = {name for name in _read_beside(subject, found) if not name.startswith("__")}
     others.discard(subject.name)
     if not others:
-        return Verdict.MAYBE
-    libraries = subject.model.libraries
-    family = sorted(
-        (s.scope for s in subject.symbols), key=lambda c: len(subject.model.classes.line(c))
-    )
+        return Answer.MAYBE
+    classes, libraries = subject.index.classes, subject.index.libraries
+    family = sorted((s.scope for s in subject.symbols), key=lambda cls: len(classes.line(cls)))
     ours = any(_may_have(subject, cls, others) for cls in family)
     rivals = [cls for cls in subject.rivals if _may_have(subject, cls, others)]
     if any(may_stand_for(subject, cls) for cls in rivals):
-        return Verdict.MAYBE
+        return Answer.MAYBE
     is_foreign = all(libraries.define(n, called=False) for n in (subject.name, *sorted(others)))
     theirs = bool(rivals or is_foreign or subject.is_made_up)
-    return Verdict.MAYBE if ours == theirs else Verdict.of(ours)
+    return Answer.MAYBE if ours == theirs else Answer.of(ours)
 
 
 def _may_have(subject: Subject, cls: Scope, names: set[str]) -> bool:
-    classes, libraries = subject.model.classes, subject.model.libraries
-
+    classes, libraries = subject.index.classes, subject.index.libraries
     bases = classes.foreign_bases(cls)
     if "?" in bases or classes.attribute(cls, "__getattr__"):
         return True
@@ -50,19 +48,17 @@ def _may_have(subject: Subject, cls: Scope, names: set[str]) -> bool:
 def _read_beside(subject: Subject, found: Occurrence) -> Iterator[str]:
     """The attributes that are read from the same receiver whenever this use is reached."""
     assert isinstance(found.node, ast.Attribute)
-    receiver = root = found.node.value
-    while isinstance(root, ast.Attribute):
-        root = root.value
+    receiver, root = found.node.value, head_of(found.node)
     if not isinstance(root, ast.Name):
         return
-    variable = subject.model.resolver.lookup(root.id, found.scope)
+    variable = subject.index.resolver.lookup(root.id, found.scope)
     if len(getattr(variable, "bindings", ())) != 1:
         return
     wanted = ast.dump(receiver)
     for node in (node for part in _reached(found) for node in _unconditional(part, found)):
-        is_read = isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Load)
-        if isinstance(node, ast.Attribute) and is_read and ast.dump(node.value) == wanted:
-            yield node.attr
+        match node:
+            case ast.Attribute(owner, name, ast.Load()) if ast.dump(owner) == wanted:
+                yield name
 
 
 def _reached(found: Occurrence) -> Iterator[ast.AST]:

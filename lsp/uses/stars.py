@@ -12,18 +12,17 @@ from shippies.tree import Finding
 
 def overriding_stars(subject: Subject) -> Iterator[Finding]:
     """Each is a finding, since other modules may take the name from there."""
-    code = (found for found in subject.occurrences if found.kind == "code")
-    for module in dict.fromkeys(found.scope.module for found in code if subject.is_global):
+    for module in dict.fromkeys(o.scope.module for o in subject.in_code if subject.is_global):
         if star := _overriding(subject, module):
             message = f"this `import *` replaces another {subject.name}, bound above it"
-            yield module.text.finding(module.span(star)[0], "undecided-use", message)
+            yield module.finding(star, message)
 
 
 def is_overridden(subject: Subject, found: Occurrence) -> bool:
     """Whether this use of a module's own variable may run after such an import."""
     module = found.scope.module
     star = _overriding(subject, module) if subject.is_global else None
-    if not (star and isinstance(found.node, ast.Name) and isinstance(found.node.ctx, ast.Load)):
+    if not (star and isinstance(found.node, ast.Name) and found.is_read):
         return False
     return not found.scope.is_module or found.start > module.span(star)[0]
 
@@ -34,7 +33,7 @@ def _overriding(subject: Subject, module: Module) -> ast.ImportFrom | None:
     for star in module.scope.stars[::-1]:
         if not own.bindings or module.span(star) < module.span(own.bindings[-1].node):
             return None
-        if value := subject.model.resolver.starred(star, module, subject.name):
-            is_same = subject.model.resolver.follow(value) == subject.model.resolver.follow(own)
+        if value := subject.index.resolver.starred(star, module, subject.name):
+            is_same = subject.index.resolver.follow(value) == subject.index.resolver.follow(own)
             return None if is_same or subject.carries(value) == subject.carries(own) else star
     return None

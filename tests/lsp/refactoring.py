@@ -28,9 +28,13 @@ class Result:
         return [f"{finding.file}:{finding.line}" for finding in self.change.findings]
 
 
+def carry_out_on(step, tree, guess=False):
+    return anyio.run(lambda: refactor(step, tree, NOWHERE, Config(), guess=guess))
+
+
 def carry_out(step, files, guess=False):
     tree = Tree.of(files)
-    change = anyio.run(lambda: refactor(step, tree, NOWHERE, Config(), guess=guess))
+    change = carry_out_on(step, tree, guess)
     after = tree.after(change.edits)
     return Result({path: after.read(path).decode() for path in after.paths}, change)
 

@@ -304,3 +304,9 @@ def test_only_the_name_changes_whatever_surrounds_it(lines, newline):
     use = newline.join([IMPORT.strip(), *lines])
     result = renamed(SCALE | {"a.py": use.replace("§", "weigh")})
     assert (result["a.py"], result.places) == (use.replace("§", "measure"), [])
+
+
+def test_the_lines_round_a_title_follow_its_length():
+    page = "==============\n:func:`weigh`s\n==============\n"
+    result = renamed({**SCALE, "api.rst": page})
+    assert result["api.rst"] == "================\n:func:`measure`s\n================\n"

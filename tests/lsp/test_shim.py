@@ -25,6 +25,17 @@ class Crate:
 \tdef unit():
 \t\treturn "kg"
 """
+FIELDS = """\
+from dataclasses import dataclass
+
+@dataclass
+class Crate:
+    kg: int = 1
+
+@dataclass
+class Box(Crate):
+    lid: bool = True
+"""
 HOOK = (
     'def weigh(n):\n    return n * 2\n\n\ndef __getattr__(key):\n    """Doc."""\n    return key\n'
 )
@@ -51,6 +62,7 @@ HOOK = (
         ({"m.py": CRATE}, "m.Crate.make", "import m; assert m.Crate.make().kg == 2"),
         ({"m.py": CRATE}, "m.Crate.unit", "import m; assert m.Crate.unit() == 'kg'"),
         ({"m.py": CRATE}, "m.Crate.kg", "import m; c = m.Crate(); c.kg += 1; assert c.fresh == 2"),
+        ({"m.py": FIELDS}, "m.Crate.kg", "import m; assert m.Crate(kg=2).fresh == m.Box(kg=2).kg"),
     ],
 )
 def test_the_old_name_still_works_and_warns_its_user(files, symbol, old_use, tmp_path):

@@ -5,11 +5,10 @@ from textwrap import dedent
 
 import pytest
 
-from lsp.move import move
-from lsp.python.project import Project
 from shippies.plan.types import Move
 from shippies.syntax import broken
 from shippies.tree import Change, Tree
+from tests.lsp.refactoring import carry_out_on
 
 
 @dataclass
@@ -42,7 +41,7 @@ def moved(tmp_path_factory):
         tree = Tree.of(
             {p: dedent(v) if v[:1] == " " else v for p, v in files.items() if v is not None}
         )
-        change = move(Move(**keys), Project(tree))
+        change = carry_out_on(Move(**keys), tree)
         assert not broken(tree, change.edits)
         return Moved(change, tree.after(change.edits), tmp_path_factory)
 

@@ -2,11 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lsp.move import move
-from lsp.python.project import Project
 from shippies.errors import Absent, Rejected
 from shippies.plan.types import Move
 from shippies.tree import LINK, File, Tree
+from tests.lsp.refactoring import carry_out_on
 
 YARD = {
     "yard/__init__.py": "",
@@ -421,7 +420,7 @@ def test_links_to_and_from_a_moved_package_still_lead_there():
         {p: File(to, LINK) for p, to in links.items()}
     )
 
-    edits = move(Move(module="yard.geo", to="yard.world.geo"), Project(tree)).edits
+    edits = carry_out_on(Move(module="yard.geo", to="yard.world.geo"), tree).edits
 
     assert edits["yard/world/geo/up"] == File(b"../../../LICENSE", LINK)
     assert edits["yard/world/geo/out"] == File(b"../../../../far", LINK)

@@ -6,14 +6,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from lsp.move.address import Address
-from lsp.move.draft import Draft, written
+from lsp.move.draft import Draft
 from lsp.move.reach import reach
-from lsp.move.references import DECLARATION, QUOTED_IMPORT, Reference
-from lsp.python.embedded import last_name
+from lsp.move.references import DECLARATION, Reference, borrowers
+from lsp.move.symbol.definition import Definition
+from lsp.python.imports import written
 from lsp.python.layout import ModuleRef, base_of
 from lsp.python.module import Module
+from lsp.python.nodes import callee_name
 from lsp.python.occurrences import Occurrence
-from lsp.python.resolve import Value
 from lsp.python.scopes import Symbol
 from shippies.imports.names import Import
 
@@ -34,19 +35,18 @@ class Users:
     def rewrite(self, references: Sequence[Reference]) -> None:
         stale = [reference for reference in references if self._is_stale(reference)]
         has_lookups = any(
-            r.found.kind == "code" and r.owner_node and not is_patch(r) for r in stale
+            r.found.kind == "code" and r.owner_node and not _is_patch(r) for r in stale
         )
         for reference in stale:
-            if not (self.is_left_behind and is_patch(reference)):
+            if not (self.is_left_behind and _is_patch(reference)):
                 self._rewrite(reference)
             elif has_lookups:
                 self._doubt(reference.found, "this patch no longer reaches the callers that use")
         for reference in references:
-            is_broken = (
-                reference.found.kind == "unparsed" and self.old.leaf in reference.found.before
-            )
+            found = reference.found
+            is_broken = found.kind == "unparsed" and self.old.leaf in found.before
             if is_broken or reference.is_fetched_from(self.old.dotted):
-                self._doubt(reference.found, "this may mean")
+                self._doubt(found, "this may mean")
         self._follow_stars(references)
 
     def _doubt(self, found: Occurrence, lead: str) -> None:
@@ -68,18 +68,16 @@ class Users:
             source = self.new.written(found.text.path, found.parent.level > 0)
             new = replace(written(found.parent, found.node), source=source)
             draft.change(found.module, found.parent, found.node, new)
-        elif statement := QUOTED_IMPORT.search(found.before):
-            if statement[0].endswith("import ") and not re.match(r"( as \w+)?,", found.after):
-                new = Import(self.new.dotted, self.name)
-                draft.replace(found, str(new), found.start - len(statement[0]))
-            else:
-                self._doubt(found, "this import must take it from")
+        elif (start := reference.lone_import_start) is not None:
+            draft.replace(found, str(Import(self.new.dotted, self.name)), start)
+        elif reference.is_quoted_import:
+            self._doubt(found, "this import must take it from")
         elif declaration := DECLARATION.search(found.before):
             end, newline = found.text.line_span(found.start)[1], found.text.source.newline
             option = f"{newline}{declaration[1]}   :module: {self.new.dotted}"
             draft.patch.insert(found.text, end, option)
         else:
-            retarget(draft, reference, self.new)
+            _retarget(draft, reference, self.new)
 
     def _follow_stars(self, references: Sequence[Reference]) -> None:
         """Where a star import gave the name and it is wanted, import it by name beside that."""
@@ -87,11 +85,7 @@ class Users:
         bare = (r.found for r in references if r.value in self.symbols and not r.owner)
         wanted = {found.scope.module for found in bare if found.kind == "code"}
         users = {module.path for module in wanted}
-        paths = [
-            path
-            for path in self.draft.layout.sources
-            if ("/__init__." in path or path in users) and project.mentions(path, "import *")
-        ]
+        paths = [path for path in project.starring if "/__init__." in path or path in users]
         for module in (*filter(None, map(project.module, paths)), *wanted):
             if base_of(module.path) != self.old.base or module.embedded:
                 self._follow_star(module)
@@ -99,22 +93,36 @@ class Users:
     def _follow_star(self, module: Module) -> None:
         resolver = self.draft.resolver
         for star in module.scope.stars:
-            source = resolver.layout.imported(module.path, star.level, star.module)
-            value: Value | None = resolver.starred(star, module, self.name)
+            source = resolver.layout.source(module.path, star)
+            value = resolver.starred(star, module, self.name)
             if value in self.symbols and source and not self._is_front(source):
                 new = Import(self.new.written(module.path, star.level > 0), self.name)
                 self.draft.add(module, star, new)
 
 
-def is_patch(reference: Reference) -> bool:
+def follow_patches(draft: Draft, definition: Definition) -> None:
+    """A patch of a name that the moved code uses must now be made in the new module."""
+    module, new = definition.symbol.module, definition.new
+    for name in sorted(definition.used.keys() & module.scope.bindings.keys()):
+        is_shared = name in definition.used_by_rest or name in definition.needs.borrowed
+        for reference in filter(_is_patch, borrowers(draft.resolver, module, name)):
+            found = reference.found
+            if not is_shared:
+                _retarget(draft, reference, new)
+            elif reference.owner_node or not re.match(r"\.\w", found.after):
+                moved = f"{new.dotted}.{definition.symbol.name}"
+                draft.doubt(found, f"this patch of {name} no longer reaches {moved}")
+
+
+def _is_patch(reference: Reference) -> bool:
     """Whether it replaces the module's variable, rather than reading it."""
     found = reference.found
     if found.kind == "string":
-        return isinstance(found.parent, ast.Call) and last_name(found.parent.func) in PATCHERS
+        return callee_name(found.parent) in PATCHERS
     return isinstance(getattr(found.node, "ctx", None), ast.Store | ast.Del)
 
 
-def retarget(draft: Draft, reference: Reference, new: Address) -> None:
+def _retarget(draft: Draft, reference: Reference, new: Address) -> None:
     """Make `a.b`, in code or in text, take its `b` from the module `new`."""
     found = reference.found
     word = found.text.content[found.start : found.end]

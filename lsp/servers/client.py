@@ -4,14 +4,16 @@ import posixpath
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import unquote, urlparse
 
-from lsp.connection import Connection, Json
+from pygls.uris import to_fs_path
+
 from lsp.python.project import Project
+from lsp.servers.connection import Connection, Json
 from lsp.text import Text, spliced
 from shippies.errors import Rejected
+from shippies.scope import lineage
 from shippies.source import Source
-from shippies.tree import Change, File
+from shippies.tree import Change, Edits, File, Tree
 
 CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
 LANGUAGES = {
@@ -54,7 +56,7 @@ class Diagnostic:
 def position(text: Text, offset: int, encoding: str) -> Json:
     codec, width = CODECS[encoding]
     line = text.line(offset) - 1
-    units = len(text.content[text.starts[line] : offset].encode(codec)) // width
+    units = len(text.before(offset).encode(codec)) // width
     return {"line": line, "character": units}
 
 
@@ -63,8 +65,8 @@ def offset_of(text: Text, at: Json, encoding: str) -> int:
     if at["line"] >= len(text.starts):
         return len(text.content)
     codec, width = CODECS[encoding]
-    start, end = text.line_span(text.starts[at["line"]])
-    head = text.content[start:end].encode(codec)[: at["character"] * width]
+    start: int = text.starts[at["line"]]
+    head = text.after(start).encode(codec)[: at["character"] * width]
     return start + len(head.decode(codec, errors="ignore"))
 
 
@@ -75,7 +77,7 @@ class Client:
 
     @property
     def encoding(self) -> str:
-        return str(self.connection.capabilities.get("positionEncoding", "utf-16"))
+        return str(self.connection.capabilities.get("positionEncoding") or "utf-16")
 
     def show(self, text: Text) -> Json:
         """Open a file. Some servers answer only in part for files that are not open."""
@@ -83,21 +85,16 @@ class Client:
         self.connection.show(self._uri(text.path), LANGUAGES.get(suffix, suffix), text.content)
         return {"uri": self._uri(text.path)}
 
-    def follow(self, project: Project, changed: Iterable[str]) -> None:
-        """Go on with a later state of the tree. The server's folder stays as it was."""
-        self.project = project
-        for path in changed:
-            if text := project.text(path):
-                self.show(text)
-            else:
-                self.connection.hide(self._uri(path))
+    def follow(self, edits: Edits) -> None:
+        """Go on with the edited tree. The folder stays, so a removed file is shown empty."""
+        self.project = self.project.after(edits)
+        for path in edits:
+            self.show(self.project.text(path) or Text(path, Source(path, "")))
 
     async def definitions(self, at: Location) -> list[Location | None]:
         """None stands for one outside the project."""
         found = await self._ask("definition", at)
-        return [
-            self._location(one) for one in ([found] if isinstance(found, dict) else found or ())
-        ]
+        return list(map(self._location, [found] if isinstance(found, dict) else found or ()))
 
     async def references(self, at: Location) -> list[Location]:
         found = await self._ask("references", at, context={"includeDeclaration": True})
@@ -119,12 +116,12 @@ class Client:
 
     async def diagnostics(self, text: Text) -> list[Diagnostic]:
         connection, document = self.connection, self.show(text)
-        await self._ready(text)
+        await connection.ready()
         if connection.capabilities.get("diagnosticProvider"):
             reply = await connection.request("textDocument/diagnostic", {"textDocument": document})
             found = reply.get("items", [])
         else:
-            await connection.settle(lambda: document["uri"] in connection.published)
+            await connection.ready(lambda: document["uri"] in connection.published)
             found = connection.published.get(document["uri"], [])
         return [
             Diagnostic(self._start(text, d["range"]), d["message"], d.get("severity", 1) == 1)
@@ -137,33 +134,41 @@ class Client:
             {"textDocument": {"uri": uri}, "edits": edits}
             for uri, edits in (edit.get("changes") or {}).items()
         ]
-        tree, moves = self.project.tree, {}
         edits: dict[str, File | None] = {}
+        moves: dict[str, str] = {}
         for step in steps:
-            now = tree.after(edits)
+            now = self.project.tree.after(edits)
             if step.get("kind") == "rename":
-                old, path = self._own(step["oldUri"]), self._own(step["newUri"])
-                if path in now or old not in now:
-                    raise Rejected(f"{self.connection.name} would move {old} onto {path}.")
-                moves[old], edits[path], edits[old] = path, now.file(old), None
-            elif "kind" in step:
-                path = self._own(step["uri"])
-                edits[path] = (now.file(path) or File(b"")) if step["kind"] == "create" else None
-            elif (path := self._own(step["textDocument"]["uri"])) in now:
-                text = Text(path, Source.decode(path, now.read(path)))
-                spans = [(*self._span(text, e["range"]), e["newText"]) for e in step["edits"]]
-                edits[path] = now.revised(path, text.source.encode(spliced(text, spans)))
+                moves |= (moved := self._moves(step, now))
+                edits |= dict.fromkeys(moved) | {to: now.file(old) for old, to in moved.items()}
+            else:
+                edits |= self._edits(step, now)
         return Change(edits, moves=moves)
 
-    async def _ready(self, text: Text) -> None:
-        """The encoding is known only once the server has started."""
-        if not self.connection.capabilities:
-            await self.declarations(text)
-        await self.connection.settle()
+    def _moves(self, step: Json, tree: Tree) -> dict[str, str]:
+        """It may name a folder. Nothing is overwritten, whatever it asks."""
+        old, new = self._own(step["oldUri"]), self._own(step["newUri"])
+        moves = {path: new + path[len(old) :] for path in _under(old, tree)}
+        if not moves or any(path in tree for path in moves.values()):
+            raise Rejected(f"{self.connection.name} would move {old} onto {new}.")
+        return moves
+
+    def _edits(self, step: Json, tree: Tree) -> Edits:
+        path = self._own(step.get("textDocument", step)["uri"])
+        if step.get("kind") == "delete":
+            return dict.fromkeys(_under(path, tree))
+        if step.get("kind") == "create":
+            is_kept = path in tree and not (step.get("options") or {}).get("overwrite")
+            return {} if is_kept else {path: File(b"")}
+        if path not in tree:  # The server made it, in its copy.
+            return {}
+        text = Text(path, Source.decode(path, tree.read(path)))
+        spans = [(*self._span(text, edit["range"]), edit["newText"]) for edit in step["edits"]]
+        return {path: tree.revised(path, text.source.encode(spliced(text, spans)))}
 
     async def _ask(self, method: str, at: Location, **more: Json) -> Json:
         document = self.show(at.text)
-        await self._ready(at.text)
+        await self.connection.ready()
         params = {"textDocument": document, "position": position(at.text, at.offset, self.encoding)}
         return await self.connection.request(f"textDocument/{method}", params | more)
 
@@ -186,10 +191,9 @@ class Client:
         return (self.folder / path).as_uri()
 
     def _path(self, uri: str) -> str | None:
-        path = Path(posixpath.normpath(unquote(urlparse(uri).path)))
-        return (
-            path.relative_to(self.folder).as_posix() if path.is_relative_to(self.folder) else None
-        )
+        path = Path(posixpath.normpath(to_fs_path(uri) or "/"))
+        is_inside = self.folder in path.parents
+        return path.relative_to(self.folder).as_posix() if is_inside else None
 
     def _own(self, uri: str) -> str:
         path = self._path(uri)
@@ -209,3 +213,7 @@ class Client:
 
     def _start(self, text: Text, span: Json) -> Location:
         return Location(text, self._span(text, span)[0])
+
+
+def _under(name: str, tree: Tree) -> list[str]:
+    return [path for path in tree.paths if name in lineage(path)]

@@ -1,72 +1,49 @@
 """The `rename` step for any other language: its server's edit, checked against our own scan."""
 
-import posixpath
 import re
 from collections import Counter
 from collections.abc import Iterable
 
-from lsp.client import Client, Location
-from lsp.python.project import Project
-from lsp.servers import Servers
+from ast_grep_py import SgNode
+
+from lsp.python.locate import parts_of
+from lsp.servers import TYPESCRIPT, Servers
+from lsp.servers.client import Client, Location
 from lsp.text import Text
-from shippies.errors import Absent, Rejected, did_you_mean
+from shippies.errors import Rejected
 from shippies.languages import language_of, parse, span
 from shippies.plan.types import Rename
-from shippies.tree import Change, Edits, Finding
+from shippies.tree import Change
 
 BARE = re.compile(r"[^.][\w$]++(?! as )")
-
-
-async def declared(servers: Servers, symbol: str) -> Location:
-    """Where `path::Outer.Name` is declared."""
-    path, _, dotted = symbol.partition("::")
-    text = servers.project.text(posixpath.normpath(path))
-    if not text:
-        hint = did_you_mean(path, servers.project.tree.paths)
-        raise Absent(f"{symbol}: there is no file {path}.{hint}")
-    names = tuple(re.split(r"::|\.", dotted))
-    known = await servers.client(text.path).declarations(text)
-    found = [d for d in known if d.names == names]
-    found = found or [d for d in known if d.names[-len(names) :] == names]
-    if len(meant := {".".join(d.names) for d in found}) > 1:
-        raise Rejected(f"{symbol} may be {' or '.join(sorted(meant))}. Say which.")
-    if not found:
-        hint = did_you_mean(dotted, (".".join(d.names) for d in known))
-        raise Absent(f"{symbol}: {path} has no {dotted!r}.{hint}")
-    return found[0].at
-
-
-def opened(servers: Servers, at: Location, word: str) -> tuple[Client, list[Text]]:
-    """The server for a place, with each of its files that holds `word` open."""
-    client, server = servers.client(at.text.path), servers.named_for(at.text.path)
-    texts = [t for t in servers.project.containing(word) if servers.named_for(t.path) == server]
-    for text in texts:
-        client.show(text)
-    return client, texts
+COMPONENTS = (".vue", ".svelte", ".astro", ".mdx")
+"""They import TypeScript, but its server does not read them."""
+TEST_TITLE = re.compile(r"""\b(?:describe|it|test|suite)(?:\.\w+)?\(\s*["'`]$""")
 
 
 async def rename(step: Rename, servers: Servers) -> Change:
-    old, new = re.split(r"::|\.", step.symbol)[-1], step.to
+    old, new = parts_of(step.symbol)[-1], step.to
     if step.shim:
         raise Rejected("'shim' is for Python only.")
     if not new.replace("$", "_").isidentifier():
         raise Rejected(f"{new!r} is not a name.")
-    at = await declared(servers, step.symbol)
+    at = await servers.declared(step.symbol)
     if new == old:
         return Change({})
-    client, texts = opened(servers, at, old)
+    client, texts = await servers.opened(at, old)
     before = await client.references(at)
     await _refuse_sibling(client, at, before, new)
     change = await _renamed(client, at, old, new)
     if not change.moves:
         await _refuse_capture(client, before, at, new)
-    remaining = filter(None, (client.project.text(text.path) for text in texts))
-    sites = (Location(text, offset) for text in remaining for offset in text.find(old))
+    served = {change.moves.get(text.path, text.path) for text in texts}
     message = f"this may be {step.symbol}, and was left as it is"
-    findings: list[Finding] = [
-        site.text.finding(site.offset, "undecided-use", message)
-        for site in sites
-        if not (_is_prose(site, old) or await client.definitions(site))
+    findings = [
+        text.finding(offset, message)
+        for text in client.project.containing(old)
+        for offset in text.find(old)
+        if (text.path.endswith(COMPONENTS) and at.text.path.endswith(TYPESCRIPT.extensions))
+        or (text.path in served and not await _is_another(client, Location(text, offset), old))
     ]
     return Change(change.edits, tuple(findings), change.moves, {old: new})
 
@@ -77,22 +54,18 @@ async def _renamed(client: Client, at: Location, old: str, new: str) -> Change:
     if not first.edits:
         raise Rejected(f"{at.text.place(at.offset)}: the language server cannot rename {old}.")
     edits, asked = dict(first.edits), set()
-    _advance(client, edits)
+    client.follow(edits)
     while aliases := [a for a in _aliases(client, edits, f"{new} as {old}") if a[0] not in asked]:
         place, text, offset = aliases[0]
         asked.add(place)
         more = await client.rename(Location(text, offset + len(f"{new} as ")), new)
         edits |= more.edits
-        _advance(client, more.edits)
+        client.follow(more.edits)
     for text in {text for _, text, _ in _aliases(client, edits, f"{new} as {new}")}:
         content = re.sub(rf"\b({re.escape(new)}) as \1\b", r"\1", text.content)
-        edits[text.path] = client.project.tree.revised(text.path, text.source.encode(content))
-    _advance(client, edits)
+        edits |= client.project.edits({text.path: content})
+    client.follow(edits)
     return Change(edits, moves=first.moves)
-
-
-def _advance(client: Client, edits: Edits) -> None:
-    client.follow(Project(client.project.tree.after(edits)), edits)
 
 
 def _aliases(client: Client, paths: Iterable[str], phrase: str) -> list[tuple[str, Text, int]]:
@@ -121,16 +94,35 @@ async def _refuse_capture(client: Client, before: list[Location], at: Location, 
         raise Rejected(f"{differing[0]}: {new} already means something here. Choose another name.")
 
 
+async def _is_another(client: Client, site: Location, name: str) -> bool:
+    """Whether an occurrence that the server left is prose, or has a definition of its own."""
+    if _is_prose(site, name):
+        return True
+    found = await client.definitions(site)
+    return bool(found) and not any(at and _is_stand_in(at) for at in found)
+
+
+def _is_stand_in(at: Location) -> bool:
+    """A server gives an import that it cannot follow, or a built declaration, as the definition."""
+    node = _innermost(at)
+    kinds = " ".join(above.kind() for above in node.ancestors()[:3]) if node else ""
+    is_import = re.search("import|export_specifier|use_", kinds)
+    return bool(is_import) or "require(" in at.text.after(at.offset) or ".d." in at.text.path
+
+
 def _is_prose(site: Location, name: str) -> bool:
-    """In a comment, or one word of a longer string."""
-    content, offset = site.text.content, site.offset
-    language = language_of(site.text.path)
-    if not language:
+    """In a comment, a test's title, or one word of a longer string."""
+    if not (node := _innermost(site)):
         return False
-    node = parse(content, language)
-    while inner := [
-        child for child in node.children() if span(child)[0] <= offset < span(child)[1]
-    ]:
-        node = inner[0]
     is_text = "string" in node.kind() or "text" in node.kind()
-    return "comment" in node.kind() or (is_text and node.text().strip("'\"`") != name)
+    is_longer = node.text().strip("'\"`") != name
+    is_title = bool(TEST_TITLE.search(site.text.before(site.offset)))
+    return "comment" in node.kind() or (is_text and (is_longer or is_title))
+
+
+def _innermost(at: Location) -> SgNode | None:
+    language = language_of(at.text.path)
+    node = parse(at.text.content, language) if language else None
+    while node and (inner := [c for c in node.children() if span(c)[0] <= at.offset < span(c)[1]]):
+        node = inner[0]
+    return node

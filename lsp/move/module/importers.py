@@ -5,12 +5,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from lsp.move.address import Address, source_of
-from lsp.move.draft import Draft, ImportStatement, written
-from lsp.move.reach import head_of, importing, is_free, reach
+from lsp.move.draft import Draft
+from lsp.move.module.route import Route
+from lsp.move.reach import is_free, reach
 from lsp.move.references import Reference
-from lsp.move.route import Route
+from lsp.python.imports import written
 from lsp.python.layout import ModuleRef, base_of
 from lsp.python.module import Module
+from lsp.python.nodes import ImportStatement, head_of
 from lsp.python.occurrences import Occurrence
 from lsp.python.resolve import Value
 from lsp.python.scopes import Binding, Scope, Symbol
@@ -48,11 +50,9 @@ class Importers:
 
     def is_direct(self, reference: Reference) -> bool:
         """Whether it names the module by its place, not by way of another module's variable."""
-        owner, old = reference.owner, self.route.old
-        is_parent = isinstance(owner, ModuleRef) and old.parent.base in owner.bases
-        if not is_parent:
-            return self.route.is_moved(reference.value)
         value = reference.value
+        if not self.route.old.parent.is_named_by(reference.owner):
+            return self.route.is_moved(value)
         return not _is_assigned(value) or self.route.is_moved(self.resolver.follow(value))
 
     def spelling(self, value: Value | None) -> str:
@@ -125,10 +125,10 @@ class Importers:
         path = self.route.path(scope.module.path)
         reference = self._imported(alias)
         if reference and self.is_direct(reference):
-            return self._named(importing(self.route.new, path, statement.level > 0), old, scope)
+            return self._named(self.route.new.importing(path, statement.level > 0), old, scope)
         new = replace(old, source=self._source(scope.module.path, statement) or old.source)
         if reference and (name := self.spelling(reference.value)) != old.name:
-            direct = importing(self.route.new, path, statement.level > 0)
+            direct = self.route.new.importing(path, statement.level > 0)
             return self._named(direct if "." in name else replace(new, name=name), old, scope)
         return new
 
@@ -147,7 +147,7 @@ class Importers:
             return self._named(new, old, scope) if dotted else new
         if "." not in old.name:
             is_dotted = "." in self.spelling(self.resolver.lookup(old.name, scope))
-            direct = self._named(importing(route.new, route.path(path), False), old, scope)
+            direct = self._named(route.new.importing(route.path(path), False), old, scope)
             return Import("", dotted) if is_dotted else direct
         new = Import("", dotted)
         if new.bound != old.bound and self._is_still_used(old.bound, scope):
@@ -185,9 +185,7 @@ class Importers:
 
 def _is_assigned(value: Value | None) -> bool:
     """A `del` does not count: a package may delete the variable that a submodule gave it."""
-    if not isinstance(value, Symbol):
-        return value is not None
-    return any(not isinstance(binding.statement, ast.Delete) for binding in value.bindings)
+    return bool(value.assignments if isinstance(value, Symbol) else value)
 
 
 def _relative_imports(module: Module) -> dict[ImportStatement, Scope]:

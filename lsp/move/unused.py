@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from lsp.move.draft import Draft
-from lsp.move.references import Reference, references_in
+from lsp.move.references import borrowers
 from lsp.python.layout import SUFFIXES
 from lsp.python.module import Module
-from lsp.python.scopes import Symbol
+from lsp.python.occurrences import Occurrence
+from lsp.python.resolve import Resolver
 from shippies.imports import add_imports, drop_unused_imports
 from shippies.imports.drop import without
 from shippies.imports.names import STATEMENTS, Import, items, statements
@@ -23,25 +24,28 @@ if TYPE_CHECKING:
 
 
 def tidied(draft: Draft, edited: Mapping[str, str]) -> dict[str, str]:
-    """The draft's new texts. An import stays while another file takes the name from this one."""
+    """The draft's new texts, less the imports that it left unused or wrote twice."""
     contents = dict(edited)
     for path in sorted(draft.untidy & contents.keys()):
         if module := draft.project.module(path):
-            contents[path] = _without_unused(draft, module, contents[path])
+            contents[path] = without_unused(draft.resolver, module, contents[path], draft.is_edited)
     for path, imports in draft.written.items():
         for new in sorted(imports, key=str) if path in contents else ():
             contents[path] = _gathered(path, contents[path], new, imports)
     return contents
 
 
-def _without_unused(draft: Draft, module: Module, after: str) -> str:
+def without_unused(
+    resolver: Resolver, module: Module, after: str, is_edited: Callable[[Occurrence], bool]
+) -> str:
+    """An import stays while another file takes its name from this one, at a place not edited."""
     before, path = module.text.content, module.path
     dropped = _bound(after) - _bound(drop_unused_imports(before, after, path))
     keep = [
         name
         for name in dropped
         if name not in _bound(before)
-        or not all(draft.is_edited(r.found) for r in borrowers(draft, module, name))
+        or not all(is_edited(r.found) for r in borrowers(resolver, module, name))
     ]
     return _without_idle_submodules(before, drop_unused_imports(before, after, path, keep))
 
@@ -74,20 +78,6 @@ def _is_head(node: SgNode) -> bool:
 def _source(statement: SgNode) -> str | Import:
     found = [item for item, _ in items(statement)]
     return found[0].source or (found[0] if len(found) == 1 else "")
-
-
-def borrowers(draft: Draft, module: Module, name: str) -> Iterator[Reference]:
-    """The places in other files that mean the variable `name` of `module`."""
-    project, leaf = draft.project, draft.layout.name(module.path).rpartition(".")[2]
-    for path in project.data:
-        is_near = path != module.path and project.mentions(path, leaf)
-        text = project.text(path) if is_near and project.mentions(path, name) else None
-        taken = (
-            rf"\b{leaf}\b(?:[.:]|, ['\"]| as | import (?:\*|[^\n(]*|\([^)]*))(?:{name}\b|(?<=[* ]))"
-        )
-        if text and re.search(taken, text.content):
-            every = references_in(draft.resolver, text, name)
-            yield from (r for r in every if r.value == Symbol(module.scope, name))
 
 
 def without_imports(text: str, is_unwanted: Callable[[Import], bool]) -> str:

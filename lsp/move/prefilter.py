@@ -7,7 +7,7 @@ from lsp.python.resolve import Resolver
 from lsp.text import Text
 
 IMPORTED = re.compile(r"import[ \t]+(?:\([^)]*\)|(?:\\\r?\n|.)*)")
-SOURCE = re.compile(r"(?:^|\n)\s*from +(\.*)((?:\w+\.)*)\Z")
+SOURCE = re.compile(r"(?:^|\n)\s*from +(\.*(?:\w+\.)*)\Z")
 OWNER = re.compile(r"""([\w.:]*?)(?:[.:]|,\s*["'])\Z""")
 
 
@@ -24,7 +24,7 @@ def may_refer(resolver: Resolver, text: Text, word: str, holder: str) -> bool:
     for start in text.find(word):
         before = content[max(start - 200, 0) : start]
         if source := SOURCE.search(before):
-            module = layout.imported(text.path, len(source[1]), source[2] + word)
+            module = layout.imported(text.path, source[1] + word)
             if module and f"{holder}.{word}" in layout.names(module.bases[0]):
                 return True
         elif before.endswith((".", ":", '"', "'")) and _may_own(resolver, text, before, imported):

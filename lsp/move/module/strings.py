@@ -5,13 +5,13 @@ import posixpath
 import re
 
 from lsp.move.draft import Draft
-from lsp.move.exports import is_export, unlist
-from lsp.move.importers import Importers
-from lsp.move.reach import importing
+from lsp.move.module.importers import Importers
+from lsp.move.module.route import Route
 from lsp.move.references import QUOTED_IMPORT, Reference, qualifier_of
-from lsp.move.route import Route
-from lsp.python.embedded import inside, last_name
+from lsp.python.embedded import inside
+from lsp.python.exports import unlist
 from lsp.python.layout import ModuleRef, base_of
+from lsp.python.nodes import callee_name
 from lsp.python.occurrences import Occurrence
 from lsp.python.resolve import Value
 from lsp.python.scopes import Symbol
@@ -41,29 +41,23 @@ def rewrite_text(importers: Importers, reference: Reference) -> None:
     elif reference.owner_node and route.keeps_package:
         draft.replace(found, route.new.leaf)
     elif reference.owner_node:
-        draft.doubt(found, f"this looks up {route.old.dotted}, which is now {route.new.dotted}")
+        draft.doubt(found, f"this looks up {route}")
     elif reference.is_quoted_import and is_direct:
-        _quoted_import(draft, route, found)
+        _quoted_import(draft, route, reference)
     elif is_direct:
         _dotted(draft, route, reference)
-    elif found.kind == "string" and RELATIVE_LEAD.search(_lead(found)):
+    elif found.kind == "string" and RELATIVE_LEAD.search(found.lead):
         _relative(draft, route, found)
-    elif found.module and found.kind == "string" and is_export(found.module, found.chain):
+    elif found.kind == "string" and found.assigned_to == "__all__":
         _export(importers, found)
     elif not found.qualifier:
         _bare(draft, route, found)
 
 
-def _lead(found: Occurrence) -> str:
-    """What comes before the dotted name on its line."""
-    return found.before[: len(found.before) - (found.start - found.dotted[0])]
-
-
 def _is_hidden_module(route: Route, reference: Reference) -> bool:
     """A function may share its module's name in the package. Then the context tells."""
-    found, owner = reference.found, reference.owner
-    is_parent = isinstance(owner, ModuleRef) and route.old.parent.base in owner.bases
-    is_module = found.dotted[1] > found.end or bool(MODULE_LEAD.search(_lead(found)))
+    found, is_parent = reference.found, route.old.parent.is_named_by(reference.owner)
+    is_module = found.dotted[1] > found.end or bool(MODULE_LEAD.search(found.lead))
     return is_parent and reference.is_dotted_text and is_module
 
 
@@ -81,54 +75,51 @@ def _dotted(draft: Draft, route: Route, reference: Reference) -> None:
     if route.keeps_package:
         draft.replace(found, route.new.leaf)
     elif found.text.content[found.start - 1] == ":":
-        draft.doubt(found, f"this names {route.old.dotted}, which is now {route.new.dotted}")
+        draft.doubt(found, f"this names {route}")
     else:
         dotted = f"{qualifier_of(found)}.{route.old.leaf}" if found.qualifier else ""
-        is_path = route.is_moved(draft.layout.find(dotted, found.text.path)) if dotted else False
-        draft.replace(
-            found, route.renamed(dotted) if is_path else route.new.dotted, reference.start
-        )
+        is_path = dotted and route.is_moved(draft.layout.find(dotted, found.text.path))
+        new = route.renamed(dotted) if is_path else route.new.dotted
+        draft.replace(found, new, reference.start)
 
 
 def _names_a_file(draft: Draft, found: Occurrence) -> bool:
     """`yard.bill.rst`, or that page's entry in a table of contents."""
     whole = found.text.content[slice(*found.dotted)]
     folder = posixpath.dirname(found.text.path)
-    is_entry = found.kind == "docs" and not (_lead(found) + found.after).strip()
+    is_entry = found.kind == "docs" and not (found.lead + found.after).strip()
     if is_entry and found.before[:1].isspace():
         pages = (posixpath.join(folder, whole + end) for end in (".rst", ".md"))
         return any(page in draft.project.tree for page in pages)
-    return bool(re.search(r"\w/$", _lead(found)) or re.search(r"\.(pyi?|rst|md|html|log)$", whole))
+    return bool(re.search(r"\w/$", found.lead) or re.search(r"\.(pyi?|rst|md|html|log)$", whole))
 
 
-def _quoted_import(draft: Draft, route: Route, found: Occurrence) -> None:
+def _quoted_import(draft: Draft, route: Route, reference: Reference) -> None:
     """The code around it is not understood, so its variable keeps its name."""
-    statement = QUOTED_IMPORT.search(found.before)
-    assert statement
+    found = reference.found
     is_aliased = found.after.startswith(" as ") or route.new.leaf == route.old.leaf
-    new = importing(route.new, found.text.path, False, "" if is_aliased else route.old.leaf)
-    is_alone = statement[0].endswith("import ") and not re.match(r"( as \w+)?,", found.after)
+    new = route.new.importing(found.text.path, False, "" if is_aliased else route.old.leaf)
     if route.keeps_package:
         draft.replace(found, new.item)
-    elif is_alone:
-        draft.replace(found, str(new), found.start - len(statement[0]))
+    elif (start := reference.lone_import_start) is not None:
+        draft.replace(found, str(new), start)
     else:
-        draft.doubt(found, f"this imports {route.old.dotted}, which is now {route.new.dotted}")
+        draft.doubt(found, f"this imports {route}")
 
 
 def _relative(draft: Draft, route: Route, found: Occurrence) -> None:
     """`import_module(".bill", __package__)`, or `f"{package}.bill"`."""
-    lead, path = RELATIVE_LEAD.search(_lead(found)), found.text.path
+    lead, path = RELATIVE_LEAD.search(found.lead), found.text.path
     assert lead and found.module
     dotted = found.text.content[found.dotted[0] : found.end]
     calls = (node for node in found.chain if isinstance(node, ast.Call))
-    call = next((call for call in calls if last_name(call.func) in LOADERS), None)
+    call = next((call for call in calls if callee_name(call) in LOADERS), None)
     arguments = [*call.args, *(keyword.value for keyword in call.keywords)] if call else []
     is_whole = bool(arguments[1:]) and arguments[0] is found.node and lead[1] in "\"'"
     named = getattr(arguments[1], "value", None) if is_whole else None
     package = draft.layout.find(named) if named and isinstance(named, str) else None
     seen_from = f"{package.bases[0]}/__init__.py" if package else path
-    is_meant = route.is_moved(draft.layout.imported(seen_from, len(lead[2]), dotted))
+    is_meant = route.is_moved(draft.layout.imported(seen_from, lead[2] + dotted))
     is_own = bool(re.search("__package__|__name__", found.before + found.after))
     if is_meant and (package or is_own) and route.keeps_package:
         draft.replace(found, route.new.leaf)
@@ -136,7 +127,7 @@ def _relative(draft: Draft, route: Route, found: Occurrence) -> None:
         new = route.new.written(seen_from if package else route.path(path), relative=True)
         draft.replace(found, new, inside(found.module, arguments[0])[0])
     elif (is_meant and (call or is_own)) or (call and not (is_whole or is_own)):
-        draft.doubt(found, f"this may name {route.old.dotted}, which is now {route.new.dotted}")
+        draft.doubt(found, f"this may name {route}")
 
 
 def _export(importers: Importers, found: Occurrence) -> None:
@@ -149,7 +140,7 @@ def _export(importers: Importers, found: Occurrence) -> None:
         if route.keeps_package:
             draft.replace(found, route.new.leaf)
         else:
-            unlist(draft.patch, found.module, [route.old.leaf])
+            unlist(draft.patch, found.module, route.old.leaf)
 
 
 def _bare(draft: Draft, route: Route, found: Occurrence) -> None:
@@ -159,21 +150,18 @@ def _bare(draft: Draft, route: Route, found: Occurrence) -> None:
     if not route.is_moved(draft.layout.find(old.leaf, path)):
         is_lazy = "__getattr__" in found.text.content or "import_module" in found.text.content
         if is_quoted and is_lazy and base_of(path) == old.parent.base and found.kind == "string":
-            draft.doubt(found, f"this may name {old.dotted}, which is now {route.new.dotted}")
+            draft.doubt(found, f"this may name {route}")
         return
     if re.search(r"[/.-]$", found.before) or _names_a_file(draft, found):
         return
     member = re.match(r"[.:](\w+)", found.after)
     has_member = member and draft.resolver.member(ModuleRef((old.base,)), member[1])
+    above = found.text.content[max(found.start - 1000, 0) : found.start]
     is_plain_import = re.search(r"\bimport +$", found.before) and not member
     if has_member or MODULE_LEAD.search(found.before):
-        if not is_plain_import or found.kind == "string" or found.kind == "config":
+        if not is_plain_import or found.kind in ("config", "string"):
             draft.replace(found, route.renamed(old.leaf))
-    elif found.kind in ("config", "string") and LIST_OF_MODULES.search(_above(found)):
+    elif found.kind in ("config", "string") and LIST_OF_MODULES.search(above):
         draft.replace(found, route.renamed(old.leaf))
     elif is_quoted and found.kind == "string" and not TITLE.search(found.before):
-        draft.doubt(found, f"this may name {old.dotted}, which is now {route.new.dotted}")
-
-
-def _above(found: Occurrence) -> str:
-    return found.text.content[max(found.start - 1000, 0) : found.start]
+        draft.doubt(found, f"this may name {route}")

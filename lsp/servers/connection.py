@@ -4,7 +4,7 @@ import asyncio
 import logging
 import os
 import signal
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,6 +19,7 @@ from pygls.protocol import (
     JsonRPCResponseMessage,
     default_converter,
 )
+from pygls.uris import to_fs_path
 
 from shippies.errors import Rejected, Unavailable
 
@@ -26,7 +27,8 @@ logging.getLogger("pygls").addHandler(logging.NullHandler())
 logging.getLogger("pygls").propagate = False
 
 Json = Any
-CONTENT_MODIFIED = -32801
+TRY_AGAIN = (-32801, -32802)
+"""The errors ContentModified and ServerCancelled."""
 CAPABILITIES = {
     "general": {"positionEncodings": ["utf-32", "utf-8", "utf-16"]},
     "workspace": {
@@ -36,13 +38,14 @@ CAPABILITIES = {
             "documentChanges": True,
             "resourceOperations": ["create", "rename", "delete"],
         },
+        # Its folder never changes, so a server need not watch it.
         "didChangeWatchedFiles": {"dynamicRegistration": True},
     },
     "window": {"workDoneProgress": True},
     "textDocument": {
         "documentSymbol": {"hierarchicalDocumentSymbolSupport": True},
         "hover": {"contentFormat": ["plaintext", "markdown"]},
-        "publishDiagnostics": {},
+        "publishDiagnostics": {"versionSupport": True},
         "diagnostic": {},
         "rename": {},
     },
@@ -57,6 +60,9 @@ class Launch:
     folder: Path
     env: Mapping[str, str]
     options: Mapping[str, Any]
+    sandbox: Sequence[str] = ()
+    """What goes before the command to confine it."""
+    fds: Sequence[int] = ()
 
 
 class Connection:
@@ -67,35 +73,25 @@ class Connection:
         self.name = Path(launch.command[0]).name
         self.capabilities: dict[str, Json] = {}
         self.published: dict[str, list[Json]] = {}
-        """The diagnostics that the server last sent for each document."""
+        """The diagnostics of each document's present version, by its URI as we spell it."""
         self._documents: dict[str, Json] = {}
         self._working: set[str | int] = set()
         self._rpc: JsonRPCClient | None = None
+        """Set once `initialize` is answered, since nothing else may be sent before."""
         self._starting = anyio.Lock()
         self._errors = b""
 
     async def request(self, method: str, params: Json) -> Json:
         """Rejected if the server refuses. Unavailable if it hangs, or dies twice."""
-        deaths = 0
-        try:
-            with anyio.fail_after(self.timeout):
-                while True:
-                    try:
-                        return await _send(await self.start(), method, params)
-                    except JsonRpcException as error:
-                        if error.code != CONTENT_MODIFIED:
-                            raise Rejected(f"{self.name}: {error.message}") from None
-                        await anyio.sleep(0.05)
-                    except (RuntimeError, ConnectionError):  # How pygls says that it exited.
-                        await self._kill()
-                        if (deaths := deaths + 1) == 2:
-                            said = self._errors.decode(errors="replace").strip()
-                            raise Unavailable(f"{self.name} keeps exiting. {said}") from None
-        except TimeoutError:
-            await self._kill()
-            raise Unavailable(
-                f"{self.name} did not answer {method} in {self.timeout:g} s."
-            ) from None
+        return await self._patiently(method, lambda rpc: _send(rpc, method, params))
+
+    async def ready(self, done: Callable[[], bool] = lambda: True) -> None:
+        """Wait while the server reports work in progress. There is no signal that it is ready."""
+        await self._patiently("initialize", lambda _: anyio.sleep(0))
+        with anyio.move_on_after(self.timeout):
+            while (self._working or not done()) and self._rpc and not self._rpc.stopped:
+                await anyio.sleep(0.02)
+        self._working.clear()  # Work that never ends is waited for only once.
 
     def show(self, uri: str, language: str, content: str) -> None:
         """Open a document, or bring an open one up to date."""
@@ -111,71 +107,79 @@ class Connection:
                 "textDocument": {"uri": uri, "version": version},
                 "contentChanges": [{"text": content}],
             }
-            self.notify("textDocument/didChange", changed)
+            self._notify("textDocument/didChange", changed)
         else:
-            self.notify("textDocument/didOpen", {"textDocument": document})
-
-    def hide(self, uri: str) -> None:
-        if self._documents.pop(uri, None):
-            self.notify("textDocument/didClose", {"textDocument": {"uri": uri}})
-
-    def notify(self, method: str, params: Json) -> None:
-        if self._rpc and not self._rpc.stopped:
-            self._rpc.protocol.notify(method, params)
-
-    async def settle(self, done: Callable[[], bool] = lambda: True) -> None:
-        """Wait while the server reports work in progress. There is no signal that it is ready."""
-        with anyio.move_on_after(self.timeout):
-            while (self._working or not done()) and self._rpc and not self._rpc.stopped:
-                await anyio.sleep(0.02)
-
-    async def start(self) -> JsonRPCClient:
-        async with self._starting:
-            if self._rpc and self._rpc.stopped:
-                await self._kill()
-            return self._rpc or await self._start()
+            self._notify("textDocument/didOpen", {"textDocument": document})
 
     async def close(self) -> None:
         with anyio.move_on_after(1, shield=True), suppress(JsonRpcException, RuntimeError, OSError):
-            if self._rpc and not self._rpc.stopped:
+            if self._rpc:
                 await _send(self._rpc, "shutdown", None)
-                self.notify("exit", None)
-        await self._kill()
+                self._notify("exit", None)
+        await self._stop()
+
+    def _notify(self, method: str, params: Json) -> None:
+        if self._rpc and not self._rpc.stopped:
+            self._rpc.protocol.notify(method, params)
+
+    async def _patiently(
+        self, method: str, ask: Callable[[JsonRPCClient], Awaitable[Json]]
+    ) -> Json:
+        has_died = False
+        with anyio.move_on_after(self.timeout):
+            while True:
+                try:
+                    async with self._starting:
+                        rpc = self._rpc = self._rpc or await self._start()
+                    return await ask(rpc)
+                except JsonRpcException as error:
+                    if error.code not in TRY_AGAIN:
+                        raise Rejected(f"{self.name}: {error.message}") from None
+                    await anyio.sleep(0.05)
+                except (RuntimeError, ConnectionError):  # How pygls says that it exited.
+                    await self._stop()
+                    if has_died:
+                        said = self._errors.decode(errors="replace").strip()
+                        raise Unavailable(f"{self.name} keeps exiting. {said}") from None
+                    has_died = True
+        await self._stop()
+        raise Unavailable(f"{self.name} did not answer {method} in {self.timeout:g} s.")
 
     async def _start(self) -> JsonRPCClient:
         launch, rpc = self.launch, JsonRPCClient(converter_factory=_plain_converter)
         for method, handler in self._handlers():
             rpc.feature(method)(handler)
+        command, env, fds = (*launch.sandbox, *launch.command), launch.env, launch.fds
         try:
-            await rpc.start_io(*launch.command, cwd=launch.folder, env=launch.env, process_group=0)
+            await rpc.start_io(*command, cwd=launch.folder, env=env, pass_fds=fds, process_group=0)
         except OSError as error:
             raise Unavailable(f"{self.name} does not start: {error.strerror}.") from None
-        self._rpc = rpc
         assert rpc._server and rpc._server.stderr
         rpc._async_tasks.append(asyncio.create_task(self._drain(rpc._server.stderr)))
         hello = {
-            # A server that finds this process gone exits, even if we were killed.
-            "processId": os.getpid(),
+            # A server exits when it cannot find this process. A sandbox hides it, and ends with it.
+            "processId": None if launch.sandbox else os.getpid(),
             "clientInfo": {"name": "shippies"},
             "rootUri": launch.folder.as_uri(),
             "workspaceFolders": self._folders(),
             "capabilities": CAPABILITIES,
             "initializationOptions": dict(launch.options),
         }
-        self.capabilities = (await _send(rpc, "initialize", hello))["capabilities"]
-        self.notify("initialized", {})
+        try:
+            self.capabilities = (await _send(rpc, "initialize", hello))["capabilities"]
+        except BaseException:
+            await _kill(rpc)
+            raise
+        rpc.protocol.notify("initialized", {})
         for document in self._documents.values():
-            self.notify("textDocument/didOpen", {"textDocument": document})
+            rpc.protocol.notify("textDocument/didOpen", {"textDocument": document})
         return rpc
 
-    async def _kill(self) -> None:
+    async def _stop(self) -> None:
         rpc, self._rpc = self._rpc, None
         self._working.clear()
-        if rpc and rpc._server:
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(rpc._server.pid, signal.SIGKILL)
-            with anyio.move_on_after(2, shield=True), suppress(EOFError):
-                await rpc.stop()  # type: ignore[no-untyped-call]
+        if rpc:
+            await _kill(rpc)
 
     async def _drain(self, errors: asyncio.StreamReader) -> None:
         """A server blocks once nobody reads its log."""
@@ -193,10 +197,13 @@ class Connection:
             (self._working.discard if ended else self._working.add)(params["token"])
 
         def publish(params: Json) -> None:
-            self.published[params["uri"]] = params["diagnostics"]
+            # Two programs may escape one path differently.
+            uri = Path(to_fs_path(params["uri"]) or "/").as_uri()
+            if params.get("version") in (None, self._documents.get(uri, {}).get("version")):
+                self.published[uri] = params["diagnostics"]
 
         def settings(params: Json) -> Json:
-            return [self.launch.options.get(item.get("section")) for item in params["items"]]
+            return [_section(self.launch.options, item.get("section")) for item in params["items"]]
 
         yield "$/progress", progress
         yield "textDocument/publishDiagnostics", publish
@@ -207,6 +214,22 @@ class Connection:
         yield "client/unregisterCapability", lambda params: None
         yield "window/workDoneProgress/create", lambda params: None
         yield "window/showMessageRequest", lambda params: None
+
+
+def _section(options: Json, dotted: str | None) -> Json:
+    """`a.b` is a key of its own, or the `b` in `a`."""
+    if not (dotted and isinstance(options, Mapping)):
+        return None
+    head, _, rest = dotted.partition(".")
+    return options[dotted] if dotted in options else _section(options.get(head), rest)
+
+
+async def _kill(rpc: JsonRPCClient) -> None:
+    assert rpc._server
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(rpc._server.pid, signal.SIGKILL)
+    with anyio.move_on_after(2, shield=True), suppress(EOFError):
+        await rpc.stop()  # type: ignore[no-untyped-call]
 
 
 async def _send(rpc: JsonRPCClient, method: str, params: Json) -> Json:
@@ -226,4 +249,12 @@ def _plain_converter() -> Any:
         converter.register_structure_hook(
             message, lambda data, cls, body=body: cls(**{body: None, **data})
         )
+    # JSON-RPC has no `"params": null`, and strict servers refuse it.
+    for message in (JsonRPCRequestMessage, JsonRPCNotification):
+        converter.register_unstructure_hook(message, _without_null)
     return converter
+
+
+def _without_null(message: Any) -> Json:
+    fields = {name: getattr(message, name, None) for name in ("jsonrpc", "id", "method", "params")}
+    return {name: value for name, value in fields.items() if value is not None}

@@ -6,32 +6,33 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from lsp.move.address import Address
-from lsp.move.blocks import block, cut, header, joined, parsed, paste, reparsed
-from lsp.move.cycles import is_dormant
-from lsp.move.draft import Draft, ImportStatement
-from lsp.move.exports import enlist, export_statements, listed, unlist
+from lsp.move.draft import Draft
 from lsp.move.needs import borrowing, copied, globals_used, is_relative, needs_of, require_room
-from lsp.move.reach import importing, is_free
+from lsp.move.reach import is_free
 from lsp.move.references import Reference
+from lsp.python.blocks import block, cut, header, joined, parsed, paste, reparsed
+from lsp.python.exports import enlist, export_line, unlist
+from lsp.python.layout import base_of
 from lsp.python.module import Module
-from lsp.python.scopes import DEFINITIONS, FUNCTIONS, Symbol, targets
+from lsp.python.nodes import DEFINITIONS, FUNCTIONS, ImportStatement, is_dormant, last_name
+from lsp.python.scopes import Symbol, targets
 from shippies.errors import Rejected
 from shippies.imports import add_imports
 from shippies.imports.names import Import
-from shippies.scope import directory
 from shippies.source import indent_unit, newline_at
 
 FUTURE = Import("__future__", "annotations")
 MUTATORS = ("add", "append", "extend", "insert", "register", "setdefault", "update")
 
 
-class Transplant:
-    """Making one checks that it can be done."""
+class Definition:
+    """A symbol's statements in one file, bound for the file `path`. Rejected if they cannot go."""
 
     def __init__(self, draft: Draft, symbol: Symbol, new: Address, path: str) -> None:
         self.draft, self.symbol, self.new, self.path = draft, symbol, new, path
         resolver, module, name = draft.resolver, symbol.module, symbol.name
-        self.statements = definition(module, name)
+        self.statements = _statements(module, name)
+        self.nodes = [node for statement in self.statements for node in ast.walk(statement)]
         rest = [statement for statement in module.node.body if statement not in self.statements]
         self.used_by_rest = globals_used(resolver, module, rest)
         is_filled_in = "globals" in self.used_by_rest and f"{{{name}}}" in module.text.content
@@ -51,7 +52,7 @@ class Transplant:
         """Let the old module use the symbol as `new.name`: a shim sees only a missing name."""
         module, leaf = self.symbol.module, self.new.leaf
         alias = "" if is_free(self.draft.resolver, leaf, module.scope, self.new) else f"_{leaf}"
-        self._way_back = importing(self.new, module.path, is_relative(module), alias)
+        self._way_back = self.new.importing(module.path, is_relative(module), alias)
         spans = [block(module, statement) for statement in self.statements]
         for reference in references:
             found = reference.found
@@ -63,50 +64,36 @@ class Transplant:
     def prepare(self) -> None:
         """Make the edits that leave the definition where it is."""
         draft, module, name = self.draft, self.symbol.module, self.symbol.name
-        unlist(draft.patch, module, [name])
+        unlist(draft.patch, module, name)
         target = self.target
-        if target and self._is_listed and name not in (draft.resolver.exports(target) or ()):
+        if target and name in module.listed and name not in (target.exports or ()):
             enlist(draft.patch, target, [name])
-        for node in (node for statement in self.statements for node in ast.walk(statement)):
-            if isinstance(node, ImportStatement):
-                for alias in node.names:
-                    new = copied(draft.layout, module, node, alias, self.path)
-                    draft.change(module, node, alias, new)
-            elif self._depends_on_place(node):
-                message = f"{module.code(node)} will now be that of {self.new.dotted}"
-                draft.doubt_at(module.text, module.span(node)[0], message)
+        for node in (node for node in self.nodes if isinstance(node, ImportStatement)):
+            for alias in node.names:
+                new = copied(draft.layout, module, node, alias, self.path)
+                draft.change(module, node, alias, new)
         draft.untidy.add(module.path)
 
     def carry_out(self, contents: Mapping[str, str]) -> dict[str, str]:
         """The new texts of both files, from `contents`, which has the edits made so far."""
         module, name = self.symbol.module, self.symbol.name
         source = reparsed(module.path, contents.get(module.path, module.text.content))
-        rest, code = cut(source, definition(source, name))
+        rest, code = cut(source, _statements(source, name))
         if self.is_left_behind:
             rest = add_imports(rest, [str(self._way_back)])
         content = contents.get(self.path, self.target.text.content if self.target else "")
         target = reparsed(self.path, content)
-        if not self.target and self._is_listed:
-            code = joined(f"__all__ = {listed([name])}{newline_at(code, 0)}", code)
+        if not self.target and name in module.listed:
+            code = joined(export_line([name]) + newline_at(code, 0), code)
         content = paste(target, code, self._first_user(target))
         return {module.path: rest, self.path: self._with_needs(content)}
 
-    @property
-    def _is_listed(self) -> bool:
-        statements = export_statements(self.symbol.module)
-        values = (getattr(n, "value", None) for s in statements for n in ast.walk(s))
-        return self.symbol.name in values
-
-    @property
-    def _is_annotated(self) -> bool:
-        nodes = (node for statement in self.statements for node in ast.walk(statement))
-        return any(getattr(n, "annotation", None) or getattr(n, "returns", None) for n in nodes)
-
     def _with_needs(self, content: str) -> str:
         module, needs = self.symbol.module, self.needs
-        old = Address.of(self.draft.layout, module.path)
+        old = Address.of(self.draft.layout, base_of(module.path))
         imports = [*needs.imports, *borrowing(module, old, needs.borrowed, self.path)]
-        if self._is_annotated and str(FUTURE) in module.text.content:
+        hints = (getattr(n, "annotation", None) or getattr(n, "returns", None) for n in self.nodes)
+        if any(hints) and str(FUTURE) in module.text.content:
             imports.insert(0, FUTURE)
         spans = (block(module, statement) for statement in dict.fromkeys(needs.blocks))
         blocks = [code for a, b in spans if (code := module.text.content[a:b]) not in content]
@@ -126,7 +113,9 @@ class Transplant:
     def _first_user(self, target: Module) -> ast.stmt | None:
         """The first statement of the target that needs the symbol while it is imported."""
         body, name = target.node.body, self.symbol.name
-        names = {name, *self._aliases}
+        scope = (self.target or target).scope
+        known = (Symbol(scope, bound) for bound in scope.bindings)
+        names = {name, *(s.name for s in known if self.draft.resolver.follow(s) == self.symbol)}
         at = next((at for at, found in enumerate(body) if names & _run_by(target, found)), None)
         if at is None:
             return None
@@ -140,19 +129,11 @@ class Transplant:
                     )
         return body[at]
 
-    @property
-    def _aliases(self) -> list[str]:
-        """The target's own names for the symbol."""
-        scope = self.target.scope if self.target else None
-        own = [Symbol(scope, name) for name in scope.bindings] if scope else []
-        return [alias.name for alias in own if self.draft.resolver.follow(alias) == self.symbol]
-
     def _require_separable(self) -> None:
         module, name = self.symbol.module, self.symbol.name
-        own = {node for statement in self.statements for node in ast.walk(statement)}
         for scope in module.scopes():
             for shared, statement in scope.declared.items():
-                is_split = statement in own or shared == name or shared in self.used
+                is_split = statement in self.nodes or shared == name or shared in self.used
                 if isinstance(statement, ast.Global) and is_split:
                     raise Rejected(
                         f"{module.place(statement)}: {shared} is rebound here, which an import in"
@@ -166,17 +147,12 @@ class Transplant:
                 f" Move {need.name} to {self.new.dotted} first."
             )
 
-    def _depends_on_place(self, node: ast.AST) -> bool:
-        is_near = directory(self.path) == directory(self.symbol.module.path)
-        names = ("globals",) if is_near else ("globals", "__file__", "__package__")
-        return isinstance(node, ast.Name) and node.id in names
 
-
-def definition(module: Module, name: str) -> list[ast.stmt]:
+def _statements(module: Module, name: str) -> list[ast.stmt]:
     """The top-level statements that bind or fill `name`, with the docstring of a variable."""
     body, found = module.node.body, []
     tops = {
-        bound: {module.chain(module.span(binding.node)[0])[1] for binding in bindings}
+        bound: {module.top(binding.node) for binding in bindings}
         for bound, bindings in module.scope.bindings.items()
     }
     for at, statement in enumerate(body):
@@ -213,8 +189,7 @@ def _run_by(module: Module, statement: ast.stmt) -> set[str]:
         node, is_called = pending.pop()
         skipped = node.body if isinstance(node, FUNCTIONS) and not is_called else []
         pending += [(c, is_called) for c in ast.iter_child_nodes(node) if c not in skipped]
-        word = getattr(node, "id", None) or getattr(node, "attr", None)
-        if word and word not in names:
+        if (word := last_name(node)) and word not in names:
             names.add(word)
             bindings = module.scope.bindings.get(word, ())
             pending += [(b.node, True) for b in bindings if isinstance(b.node, DEFINITIONS)]

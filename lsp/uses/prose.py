@@ -7,11 +7,12 @@ import ast
 import re
 
 from lsp.python.classes import enclosing_class
+from lsp.python.nodes import DEFINITIONS, decorators
 from lsp.python.occurrences import Occurrence
-from lsp.python.scopes import DEFINITIONS, Symbol
+from lsp.python.scopes import Symbol
 from lsp.uses.attributes import is_unique, on_unknown
 from lsp.uses.dotted import by_import, by_path, by_qualifier, contexts, in_file_name
-from lsp.uses.subject import Subject, Verdict
+from lsp.uses.subject import Answer, Subject
 
 KINDS = (
     "func|function|class|exc|exception|data|const|decorator|obj|any"
@@ -25,103 +26,93 @@ OTHER_ROLE = re.compile(r":[\w-]+:`[^`]*$|\.\. +[\w:-]+::.*$|\.\. _[^:]*$")
 FIELD_LIST = re.compile(r"[:@](?:param|type|arg|keyword|ivar|cvar|var|vartype)\b[^:]* \**$")
 TYPE_NOTE = re.compile(r"# type: |:(?:rtype|type \w+): |:raises? $")
 TEMPLATE = re.compile(r"(?<!\$)\{[{%][^{}]*$")
-VALUE_START, VALUE_END = (
-    re.compile(r"""(?:[:=,\[-]|^)\s*["']?$"""),
-    re.compile(r"""["']?\s*(?:[,\]}#]|$)"""),
-)
+VALUE_START = re.compile(r"""(?:[:=,\[-]|^)\s*["']?$""")
+VALUE_END = re.compile(r"""["']?\s*(?:[,\]}#]|$)""")
 SETTINGS = (".toml", ".yaml", ".yml", ".json", ".ini", ".cfg", ".conf", ".env")
 PYTHON_KIN = (".pyx", ".pxd", ".ipynb")
 
 
-def in_prose(subject: Subject, found: Occurrence) -> Verdict:
-    if not (subject.is_global or subject.is_member):
-        return Verdict.of(_documents(subject, found))
-    lead = found.before[: len(found.before) - (found.start - found.dotted[0])]
-    role = ROLE.search(lead)
-    if in_file_name(found) or (not role and OTHER_ROLE.search(lead)):
-        return Verdict.NO
+def in_prose(subject: Subject, found: Occurrence) -> Answer:
+    if subject.is_local:
+        return Answer.of(_documents(subject, found))
+    role = ROLE.search(found.lead)
+    if in_file_name(found) or (not role and OTHER_ROLE.search(found.lead)):
+        return Answer.NO
     if found.qualifier:
         is_only = subject.is_member and (subject.is_compound or role) and is_unique(subject)
-        return by_qualifier(subject, found) or Verdict.of(bool(is_only))
+        return by_qualifier(subject, found) or Answer.of(bool(is_only))
     if _heads_entry(found) and found.kind == "docstring":
         is_see_also = subject.is_definition and not found.after.strip()
         if not is_see_also:
-            return Verdict.of(_documents(subject, found))
+            return Answer.of(_documents(subject, found))
     if role or _is_marked(subject, found):
         return by_context(subject, found, role[0] if role else "")
-    return Verdict.NO
+    return Answer.NO
 
 
-def in_config(subject: Subject, found: Occurrence) -> Verdict:
+def in_config(subject: Subject, found: Occurrence) -> Answer:
     """Any file that is neither Python nor docs."""
     path = found.text.path
-    if not (subject.is_global or subject.is_member):
-        return Verdict.NO
-    if verdict := by_import(subject, found, found.text.content) or by_path(subject, found):
-        return verdict
+    if subject.is_local:
+        return Answer.NO
+    if answer := by_import(subject, found, found.text.content) or by_path(subject, found):
+        return answer
     if TEMPLATE.search(found.before):
         return _in_template(subject, found)
     if path.endswith(PYTHON_KIN) and found.qualifier:
         return by_qualifier(subject, found) or on_unknown(subject, None)
     is_value = VALUE_START.search(found.before[-80:]) and VALUE_END.match(found.after)
     if not (is_value and path.endswith(SETTINGS) and subject.is_definition):
-        return Verdict.NO
+        return Answer.NO
     is_telling = subject.is_compound and not subject.has_namesake
-    return Verdict.MAYBE if is_telling or subject.is_reflected else Verdict.UNLIKELY
+    return Answer.MAYBE if is_telling or subject.is_reflected else Answer.UNLIKELY
 
 
-def _in_template(subject: Subject, found: Occurrence) -> Verdict:
+def _in_template(subject: Subject, found: Occurrence) -> Answer:
     if found.before.endswith("."):
         is_home = subject.is_global and found.qualifier[-1:] == [subject.home]
-        return Verdict.MAYBE if is_home else on_unknown(subject, None)
+        return Answer.MAYBE if is_home else on_unknown(subject, None)
     if not subject.is_global:
-        return Verdict.NO
+        return Answer.NO
     # A filter or a tag is registered under its function's name.
-    is_registered = getattr(subject.symbol.body and subject.symbol.body.node, "decorator_list", ())
+    is_registered = subject.symbol.body and decorators(subject.symbol.body.node)
     if is_registered and re.search(r"(?:\||\{%-?)\s*$", found.before):
-        return Verdict.MAYBE
+        return Answer.MAYBE
     # A keyword or a key gives the template a name of its own, which stays.
-    is_given = any(
-        isinstance(o.node, ast.keyword) or o.node in getattr(o.parent, "keys", ())
-        for o in subject.occurrences
-    )
+    is_given = any(isinstance(o.node, ast.keyword) or o.is_key for o in subject.occurrences)
     is_telling = subject.is_compound or subject.name.isupper() or found.after.startswith("(")
-    return Verdict.MAYBE if is_telling and not is_given else Verdict.UNLIKELY
+    return Answer.MAYBE if is_telling and not is_given else Answer.UNLIKELY
 
 
-def by_context(subject: Subject, found: Occurrence, role: str = "") -> Verdict:
+def by_context(subject: Subject, found: Occurrence, role: str = "") -> Answer:
     """For a bare name that is known to be code. `role` is the Sphinx markup before it."""
-    model, name = subject.model, subject.name
-    values = [model.resolver.member(context, name) for context in contexts(subject, found)]
+    values = [subject.member_of(context) for context in contexts(subject, found)]
     if found.module:
-        cls, nearest = enclosing_class(found.scope), model.resolver.lookup(name, found.scope)
-        member = model.classes.attribute(cls, name) if cls else None
+        cls, nearest = enclosing_class(found.scope), subject.lookup(found.scope)
+        member = subject.attribute_of(cls) if cls else None
         is_local = isinstance(nearest, Symbol) and not nearest.scope.is_module
         values[:0] = (nearest, member) if is_local or "func" in role else (member, nearest)
     if value := next(filter(None, values), None):
-        return Verdict.of(subject.carries(value))
+        return subject.answer(value)
     return _by_elimination(subject, found, role)
 
 
-def _by_elimination(subject: Subject, found: Occurrence, role: str) -> Verdict:
+def _by_elimination(subject: Subject, found: Occurrence, role: str) -> Answer:
     """Nothing nearby tells. It is the subject if there is nothing else that it could be."""
     if not subject.has_namesake:
         is_plain_member = subject.is_member and not (subject.is_compound or role)
-        return Verdict.of(not is_plain_member or (found.after[:1] == "(" and is_unique(subject)))
+        return Answer.of(not is_plain_member or (found.after[:1] == "(" and is_unique(subject)))
     if not re.search("meth|attr" if subject.is_member else "func|class|exc|data", role):
-        return Verdict.NO
+        return Answer.NO
     if not (subject.rivals if subject.is_member else _has_global_rival(subject)):
-        return Verdict.YES
+        return Answer.YES
     # Only a leading dot makes Sphinx search other modules and classes.
-    return Verdict.MAYBE if role.endswith(".") else Verdict.NO
+    return Answer.MAYBE if role.endswith(".") else Answer.NO
 
 
 def _has_global_rival(subject: Subject) -> bool:
-    defined = (
-        o for o in subject.occurrences if o.kind == "code" and isinstance(o.node, DEFINITIONS)
-    )
-    scopes = (o.scope for o in defined if o.scope.is_module and not o.scope.module.embedded)
-    return any(Symbol(scope, subject.name) not in subject.symbols for scope in scopes)
+    scopes = (o.scope for o in subject.in_code if isinstance(o.node, DEFINITIONS))
+    return any(s.is_module and not (s.module.embedded or subject.is_defined_in(s)) for s in scopes)
 
 
 def _is_marked(subject: Subject, found: Occurrence) -> bool:
@@ -148,7 +139,7 @@ def _documents(subject: Subject, found: Occurrence) -> bool:
     if not found.module or found.qualifier:
         return False
     owners = [found.scope, Symbol(found.scope, "__init__").body]
-    if not any(owner and Symbol(owner, subject.name) in subject.symbols for owner in owners):
+    if not any(owner and subject.is_defined_in(owner) for owner in owners):
         return False
     is_quoted = found.before.endswith(("`", "*")) and found.after.startswith(("`", "*", "="))
     return is_quoted or "_" in subject.name or (found.kind == "docstring" and _heads_entry(found))

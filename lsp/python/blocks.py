@@ -5,21 +5,19 @@ import re
 from collections.abc import Sequence
 from itertools import takewhile
 
-from lsp.move.cycles import is_dormant
-from lsp.move.draft import ImportStatement
-from lsp.python.module import Module, parse
+from lsp.python.module import Module
+from lsp.python.nodes import ImportStatement, first_line, is_dormant
 from lsp.python.project import Project
 from lsp.text import LINE_END, Span, Text
 from shippies.errors import Rejected
 from shippies.source import Source, newline_at
 
 FILE_COMMENT = re.compile(r"#!|#.*(?:coding[:=]|copyright|licen[cs]e|spdx-)", re.I)
-DEFINITION = re.compile(r"(?:#.*\s+)*(?:@|def |class |async )")
+DEFINITION = re.compile(r"(?:#.*+\s++)*+(?:@|def |class |async )")
 
 
 def reparsed(path: str, content: str) -> Module:
-    text, node = Text(path, Source(path, content)), parse(content)
-    return _required(path, Module(text, node, text.starts) if node else None)
+    return _required(path, Module.of(Text(path, Source(path, content))))
 
 
 def parsed(project: Project, path: str) -> Module:
@@ -36,7 +34,7 @@ def block(module: Module, statement: ast.stmt) -> Span:
     """A statement's whole lines, with its decorators and the comments that touch it."""
     text, last = module.text, statement.end_lineno or statement.lineno
     lines = [text.content[slice(*line)] for line in text.lines(0, len(text.content))]
-    first = min(node.lineno for node in (statement, *getattr(statement, "decorator_list", ())))
+    first = first_line(statement)
     others = [other for other in module.node.body if other is not statement]
     if any(first == other.end_lineno or last == other.lineno for other in others):
         raise Rejected(f"{module.place(statement)}: give this statement a line of its own first.")

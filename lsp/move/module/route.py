@@ -34,12 +34,18 @@ class Route:
         is_under = dotted != self.old.dotted and (root == "." or inside != self.new.base)
         return inside.replace("/", ".") if is_under else self.new.dotted
 
+    def folder(self, base: str) -> str:
+        """Where a folder or a module will be, whether it moves or not."""
+        return self.new.base + base[len(self.old.base) :] if self.old.holds(base) else base
+
     def address(self, address: Address) -> Address:
-        """Where a module will be, whether it moves or not."""
         if not self.old.holds(address.base):
             return address
-        rest = address.base[len(self.old.base) :]
-        return Address(self.new.dotted + rest.replace("/", "."), self.new.base + rest)
+        rest = address.base[len(self.old.base) :].replace("/", ".")
+        return Address(self.new.dotted + rest, self.folder(address.base))
+
+    def __str__(self) -> str:
+        return f"{self.old.dotted}, which is now {self.new.dotted}"
 
 
 def plan_route(step: Move, resolver: Resolver) -> Route:
