@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 from coordinator.journal import Run
-from coordinator.journal.events import Applied, Undone
-from coordinator.parts import candidate
+from coordinator.journal.events import Applied, Drafted, Undone
+from coordinator.parts import candidate, mends
 from coordinator.project import Project
 from coordinator.review.decisions import STALE
 from coordinator.verdict import Verdict
@@ -53,6 +53,11 @@ def approved(run: Run, approval: Approval) -> str:
     commit = verdict.with_held if approval.include_held else verdict.commit
     if approval.commit not in ("", commit):
         raise Refused(STALE)
+    if run.state.draft != Drafted():
+        raise Refused(
+            f"Run {run.id} has decisions on the page that have not been gated. "
+            "Gate or discard them there: shippies-coord ui"
+        )
     if commit != run.state.base and verdict.status == "REVIEW" and not approval.accept_review:
         raise Refused(
             f"Run {run.id} ended as REVIEW. Read why with `shippies-coord show {run.id}`, "
@@ -159,7 +164,8 @@ class HeadGate:
         from shippies.gate.judge import Gate
 
         base = self.project.store.commit(self.run.state.base, self.head.difference)
-        return Gate(base, self.run.state.plan.tests, self.project.workspaces, lambda _: None)
+        plan, workspaces = self.run.state.plan, self.project.workspaces
+        return Gate(base, plan.tests, workspaces, lambda _: None, mending=mends(plan))
 
     async def admit(self, commits: Sequence[Commit]) -> list[Commit]:
         """The run's commits as changes to HEAD, gated unless they make the tree that passed."""

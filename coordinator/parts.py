@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from shippies.gate.candidate import Candidate
 from shippies.measure.proof import Proof
-from shippies.plan.types import Step
+from shippies.plan.types import Plan, Step, Task
 from shippies.tree import Edits, Finding
 
 StepStatus = Literal["done", "partial", "failed", "blocked"]
@@ -86,6 +86,10 @@ def unmet_need(step: Step, statuses: dict[str, StepStatus]) -> str:
     """Why the step is blocked, or nothing."""
     unmet = [need for need in step.needs if statuses[need] != "done"]
     return f"it needs {' and '.join(unmet)}, which is not done" if unmet else ""
+
+
+def mends(plan: Plan) -> bool:
+    return any(isinstance(step, Task) and step.phase == "fix" for step in plan.steps)
 
 
 def candidate(commit: str, planned: Edits, parts: Sequence[Part]) -> Candidate:

@@ -12,6 +12,7 @@ from coordinator.journal.events import Judged, Options, Started
 from coordinator.journal.log import logging_to
 from coordinator.mechanical import Mechanic
 from coordinator.merge.merger import Merger
+from coordinator.parts import mends
 from coordinator.project import Project
 from coordinator.schedule.order import waits
 from coordinator.schedule.scheduler import Scheduler, Worker
@@ -90,7 +91,7 @@ async def _placed(project: Project, run: Run) -> AsyncIterator[tuple[Gate, Worke
     """The gate, and what works a group: on other machines, or in this process."""
     plan, options, workspaces = run.state.plan, run.state.options, project.workspaces
     config = project.capped(options.max_tokens, options.max_cost)
-    new_gate = partial(Gate, run.state.base, plan.tests, workspaces, run.emit)
+    new_gate = partial(Gate, run.state.base, plan.tests, workspaces, run.emit, mending=mends(plan))
     if options.temporal:
         from coordinator.temporal.dispatch import open_workers
 

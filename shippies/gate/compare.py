@@ -12,9 +12,11 @@ BEST_FIRST = ("passed", "collected", "failed", "skipped")
 
 
 def look_up(results: Results, test: str) -> Outcome | None:
-    """A file that did not load answers for its tests, and tests answer for their file."""
+    """A file or a runner that did not load answers for its tests, and tests for their file."""
     if test in results.outcomes:
         return results.outcomes[test]
+    if results.unusable and not results.per_test:
+        return results.outcomes.get(WHOLE)
     file, colons, _ = test.partition("::")
     if colons:
         return results.outcomes.get(file)

@@ -21,6 +21,7 @@ from shippies.gate.compare import (
 from shippies.gate.luck import TRIES, flaky_finding
 from shippies.gate.news import Tested
 from shippies.gate.runs import Runs
+from shippies.guards.awaited import stopped_in_code
 from shippies.guards.untested import untested
 from shippies.plan.types import Tests
 from shippies.results import Outcome, Results, file_of
@@ -60,7 +61,11 @@ class Gate:
         workspaces: Workspaces,
         announce: Callable[[Tested], None],
         elsewhere: Elsewhere | None = None,
+        *,
+        mending: bool = False,
     ) -> None:
+        """With `mending`, a fault in the base's code may keep its runner from starting."""
+        self._mending = mending
         self.base, self.tests, self.store = Candidate(base), tests, workspaces.store
         self.suite = Suite(tests, workspaces, elsewhere)
         self.runs = Runs(self.suite, announce)
@@ -75,7 +80,7 @@ class Gate:
                     self._listing = await self._on_base(None, untrusted=False)
                 else:
                     self._listing = await self._collect(self.base.commit, untrusted=False)
-        if self._listing.unusable:
+        if self._listing.unusable and not self._is_to_mend(self._listing):
             raise Unavailable(UNTESTABLE.format(self._listing.unusable))
         return self._listing
 
@@ -89,6 +94,8 @@ class Gate:
                 "is compiled, build it in the test command."
             )
         known = await self._known(now)
+        if known.unusable and now.unusable:
+            raise Unavailable(UNTESTABLE.format(now.unusable))
         # A file that skips itself, or does not load, reports under its path alone.
         origins = {tree.follow(t): t for t in (*known.outcomes, *set(map(file_of, known.outcomes)))}
         flaky = self.runs.flaky(tree.commit)
@@ -136,10 +143,15 @@ class Gate:
 
     async def whole_base(self) -> Results:
         whole = await self._on_base(None, untrusted=False)
+        if whole.unusable and self._is_to_mend(whole):
+            return whole
         if whole.unusable or not (whole.having("passed") or whole.having("failed")):
             cause = whole.unusable or "no tests pass or fail; all are skipped."
             raise Unavailable(UNTESTABLE.format(cause))
         return whole
+
+    def _is_to_mend(self, base: Results) -> bool:
+        return self._mending and stopped_in_code(base, self.store.tree(self.base.commit))
 
     async def _meanings(
         self,

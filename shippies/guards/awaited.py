@@ -1,11 +1,14 @@
 """Tests that fail before a change, and must pass after it."""
 
+import re
 from collections.abc import Collection
 
 from shippies.guards.outcomes import Objection, Outcomes, objection
+from shippies.guards.protected import is_protected
 from shippies.results import WHOLE, Outcome, Results, file_of
 from shippies.tree import Tree
 
+NO_CONFTEST = "while loading conftest"
 NOT_RUN = Outcome("failed", "it was not run")
 
 
@@ -34,8 +37,18 @@ def gained(awaited: Collection[str], now: Results) -> frozenset[str]:
     return frozenset([*loaded, *Results(found).having("passed")])
 
 
+def stopped_in_code(base: Results, tree: Tree) -> bool:
+    """Whether a conftest.py does not load, and the fault may be in code that an editor may mend."""
+    trace = base.output.partition(NO_CONFTEST)[2]
+    paths = re.findall(r"[\w./-]+\.py\b", trace)
+    return any(path in tree and not is_protected(path, tree) for path in paths)
+
+
 def objection_to_fix(before: Outcomes, now: Results) -> Objection | None:
-    """A file that loads at last may hold tests that were always skipped. The gate reports them."""
+    """What loads at last may hold tests that were always skipped. The gate reports them."""
+    if before.keys() == {WHOLE} and NO_CONFTEST in before[WHOLE].detail:
+        # No test ran before, so none has got worse.
+        return objection({**before, **now.outcomes}, now)
     broken = Results(dict(before)).having("failed")
     skips = [t for t in now.having("skipped") if t not in before and file_of(t) in broken]
     return objection({**before, **{test: now.outcomes[test] for test in skips}}, now)

@@ -148,6 +148,33 @@ def test_a_repository_with_no_tests_is_an_error(checkout, mode):
     assert "no tests" in report["error"]
 
 
+UNLOADABLE = FEE | {
+    "conftest.py": "import yard.fee\n",
+    "yard/fee.py": "RATE = four\n\n\ndef fee(tons):\n    return tons * RATE\n",
+}
+
+
+def test_code_that_keeps_conftest_from_loading_is_mended(checkout, mode):
+    report = mode(
+        checkout(UNLOADABLE), "fix", "--agent", f"grep -q NameError && {sed('s/four/4/')}"
+    )
+    assert (report["status"], report["steps"][0]["files"]) == ("SUCCESS", ["yard/fee.py"])
+
+
+def test_tests_that_a_broken_conftest_hid_are_findings_unless_they_pass(checkout, mode):
+    skip = "import pytest\n\n\ndef test_later():\n    pytest.skip('later')\n"
+    repo = checkout(UNLOADABLE | {"tests/test_later.py": skip})
+    report = mode(repo, "fix", "--agent", sed("s/four/5/"))
+    assert (report["status"], report["steps"][0]["files"]) == ("REVIEW", ["yard/fee.py"])
+    assert {f["kind"] for f in report["findings"]} == {"old-failure", "failure-now-skipped"}
+
+
+def test_a_conftest_that_lacks_a_package_is_an_error_and_no_work_for_an_editor(checkout, mode):
+    report = mode(checkout(FEE | {"conftest.py": "import absent\n"}), "fix", "--agent", "true")
+    assert (report["status"], report["groups"]) == ("ERROR", [])
+    assert "No module named 'absent'" in report["error"]
+
+
 def test_a_resumed_fix_keeps_its_causes_and_shows_the_failure(checkout, mode, model):
     edit = {"path": "yard/fee.py", "find": "* 3", "replace": "* 4", "done": True}
     server, repo = model([calls(("edit", edit))]), checkout(FEE)

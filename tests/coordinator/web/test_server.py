@@ -50,6 +50,18 @@ def test_a_bad_request_is_told_why_and_changes_nothing(shop, serve):
     assert shop("apply").returncode == 0
 
 
+def test_nothing_is_applied_while_a_rejection_waits_for_the_gate(shop, serve):
+    run = shop.run([REWRITE])["run"]
+    draft = serve(shop).address.replace("/?", f"/api/runs/{run}/draft?")
+
+    httpx2.post(draft, json={"rejected": {"files": ["a/m.py"]}}, trust_env=False)
+    refused = shop("apply")
+    httpx2.post(draft, json={}, trust_env=False)
+
+    assert (refused.returncode, "have not been gated" in refused.stderr) == (2, True)
+    assert shop("apply").returncode == 0
+
+
 def test_a_restarted_server_has_a_new_port_and_takes_no_earlier_token(shop, serve):
     first = serve(shop)
     first.kill()
