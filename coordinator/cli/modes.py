@@ -127,12 +127,11 @@ def explain(
 
     from coordinator.modes.explain import Conversation
     from coordinator.verdict import EXIT_CODES
-    from coordinator.words import say
 
     project = context.project()
     conversation = Conversation(project, project.capped(max_tokens, max_cost), going_on=going_on)
     while True:
-        said = anyio.run(conversation.ask, question, say)
+        said = anyio.run(conversation.ask, question)
         context.show(said, json, _explanation)
         if json or not (question := _follow_up()):
             raise typer.Exit(EXIT_CODES[said.status])

@@ -41,7 +41,7 @@ def plan(
         raise Refused(f"{output}: there is no folder {output.parent}.")
 
     project = context.project()
-    written = anyio.run(draft, project, project.capped(max_tokens, max_cost), goal, say)
+    written = anyio.run(draft, project, project.capped(max_tokens, max_cost), goal)
     say(spent(written.usage))
     if output:
         with output.open("x", encoding="utf-8") as file:

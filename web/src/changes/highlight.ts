@@ -25,7 +25,7 @@ refractor.alias({
 
 const LONGEST_COLOURED = 1000;
 
-export type Piece = { text: string; token: string; marked: boolean };
+type Piece = { text: string; token: string; marked: boolean };
 type Node = ReturnType<typeof refractor.highlight>["children"][number];
 
 function* tokens(nodes: Node[], token = ""): Generator<[string, string]> {

@@ -1,4 +1,4 @@
-export type TreeRow = { path: string; name: string; depth: number; folder: boolean };
+type TreeRow = { path: string; name: string; depth: number; folder: boolean };
 
 /** Folders first. A folder that holds only another shares its row. */
 export function treeOf(paths: string[], closed: string[], prefix = "", depth = 0): TreeRow[] {
