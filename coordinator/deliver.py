@@ -17,7 +17,7 @@ from coordinator.verdict import Verdict
 from coordinator.words import say
 from shippies.delivery import working_tree
 from shippies.delivery.branch import Commit, Head
-from shippies.errors import Refused
+from shippies.errors import Refused, Unavailable
 from shippies.plan.describe import describe
 from shippies.plan.types import Step
 from shippies.plural import count
@@ -112,7 +112,10 @@ def _move(project: Project, run: Run, commit: str) -> tuple[str, ...]:
         if not in_doubt:
             run.emit(Applied(applied) if applied else Undone())
         raise
-    run.emit(Undone() if commit == base else Applied(commit))
+    try:
+        run.emit(Undone() if commit == base else Applied(commit))
+    except Unavailable as error:
+        raise Unavailable(f"The files are written; run this again to record it. {error}") from None
     return tuple(paths)
 
 
