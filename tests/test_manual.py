@@ -12,6 +12,12 @@ from tests.model_server import ModelServer, calls
 ROOT = Path(__file__).parents[1]
 
 
+@pytest.fixture(autouse=True)
+def no_plugins(monkeypatch):
+    """The demo borrows our pytest, whose plugins a user does not have and which slow each run."""
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+
+
 def test_the_readme_does_what_it_shows(tmp_path):
     follow(ROOT / "README.md", tmp_path)
 
