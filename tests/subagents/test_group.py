@@ -126,6 +126,15 @@ async def test_a_flaky_test_is_a_finding_and_uses_up_no_attempt(open_yard, count
     ]
 
 
+async def test_a_flaky_test_is_reported_though_it_fails_only_in_a_shared_run(open_yard, counter):
+    files, tests = {"tests/test_luck.py": unlucky(counter, 1)}, types.Tests(network=True)
+    async with open_yard(files, tests=tests) as yard:
+        results = (await yard.work_together(dict.fromkeys("ab", PORT))).values()
+
+    assert {result.status for result in results} == {"done"}
+    assert [finding.kind for result in results for finding in result.findings] == ["flaky"]
+
+
 async def test_a_flaky_test_hides_no_wrong_change_from_the_validator(open_yard, counter):
     files, tests = {"tests/test_luck.py": unlucky(counter, 1)}, types.Tests(network=True)
     async with open_yard(files, tests=tests) as yard:
