@@ -42,7 +42,7 @@ async def rename(step: Rename, servers: Servers) -> Change:
         text.finding(offset, message)
         for text in client.project.containing(old)
         for offset in text.find(old)
-        if (text.path.endswith(COMPONENTS) and at.text.path.endswith(TYPESCRIPT.extensions))
+        if _may_import(text, at.text, old)
         or (text.path in served and not await _is_another(client, Location(text, offset), old))
     ]
     return Change(change.edits, tuple(findings), change.moves, {old: new})
@@ -92,6 +92,12 @@ async def _refuse_capture(client: Client, before: list[Location], at: Location, 
     was, now = (Counter(r.text.place(r.offset) for r in found) for found in (before, after))
     if differing := sorted((was - now) + (now - was)):
         raise Rejected(f"{differing[0]}: {new} already means something here. Choose another name.")
+
+
+def _may_import(component: Text, source: Text, name: str) -> bool:
+    is_pair = component.path.endswith(COMPONENTS) and source.path.endswith(TYPESCRIPT.extensions)
+    taking = rf"""\bimport\b[^;'"]*(?:\b{re.escape(name)}\b|\*)"""
+    return is_pair and bool(re.search(taking, component.content))
 
 
 async def _is_another(client: Client, site: Location, name: str) -> bool:

@@ -6,7 +6,7 @@ from lsp.lookup import open_lookup
 from shippies.config import Config
 from shippies.errors import Rejected, Unavailable
 from shippies.sandbox.launch import fault
-from shippies.tree import Tree
+from shippies.tree import File, Tree
 from tests.lsp.refactoring import renamed
 
 pytestmark = pytest.mark.skipif(
@@ -22,6 +22,7 @@ MARKED = {
     'export const x = ["🚢", §(1)];\r\n',
     "src/decoy.ts": "function weigh() {}\nweigh();\nexport const loose = (m: any) => m.weigh(1);\n",
     "src/scale.test.ts": 'import { § } from "./scale";\ndescribe("weigh", () => §(1));\n',
+    "guide.mdx": "We weigh each crate.\n",
     "src/Dock.vue": '<script>import { weigh } from "./scale"; weigh(1);</script>\n',
 }
 FILES = {path: text.replace("§", "weigh") for path, text in MARKED.items()}
@@ -43,6 +44,16 @@ def test_packages_of_a_monorepo_need_not_be_installed():
     result = renamed(files, "scale/index.ts::weigh")
     assert result["dock/use.ts"] == files["dock/use.ts"].replace("weigh", "measure")
     assert result.places == ["dock/lost.ts:1", "dock/lost.ts:2"]
+
+
+@pytest.mark.anyio
+async def test_a_confined_server_reads_the_installed_packages(tmp_path):
+    declared = b"export declare function hold<T>(item: T): T;\n"
+    File(declared).write(tmp_path / "node_modules/@dock/crane/index.d.ts")
+    code = 'import { hold } from "@dock/crane";\nclass Crate { kg = 1; }\nhold(new Crate()).kg;\n'
+    tree = Tree.of({"package.json": "{}", "a.ts": code})
+    async with open_lookup(tree, tmp_path, Config()) as lookup:
+        assert [place.line for place in await lookup.references("a.ts::Crate.kg")] == [2, 3]
 
 
 @pytest.mark.parametrize("isolation", ["bubblewrap", "landlock"])
