@@ -21,8 +21,9 @@ def passes(scenario: Scenario, change: Files) -> tuple[bool, bool]:
         lay_out(scenario, root := Path(scratch))
         write(root, change)
         add_environment(scenario, root)
-        visible = confined(root, scenario.tests).code == 0
-        return visible, scenario.has_tests and run_hidden(scenario, root)[0]
+        if (code := confined(root, scenario.tests).code) is None:
+            sys.exit(f"{scenario.name}: its visible suite hangs.")
+        return code == 0, scenario.has_tests and run_hidden(scenario, root)[0]
 
 
 def flaws(scenario: Scenario) -> Iterator[str]:
