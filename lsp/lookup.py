@@ -1,6 +1,7 @@
 """Symbol lookup, for the command line and for sub-agents."""
 
 import ast
+import re
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -20,6 +21,8 @@ from lsp.uses.subject import Answer, Subject, those
 from shippies.config import Config
 from shippies.errors import Rejected
 from shippies.tree import Tree
+
+ONLY_IMPORTS = re.compile(rb"\s*(?:from|import) [^;\r]*\r?")
 
 
 class Place(Struct, frozen=True):
@@ -92,7 +95,7 @@ class Lookup:
 
     def _python_definitions(self, query: str) -> Iterator[Place]:
         project, word = self.index.project, parts_of(query)[-1].lower()
-        likely = (path for path, data in project.code.items() if word.encode() in data.lower())
+        likely = (path for path, data in project.code.items() if _may_bind(data, word.encode()))
         for module in filter(None, map(project.module, likely)):
             for scope in (s for s in module.scopes() if s.is_module or s.is_class):
                 names = dict.fromkeys([*scope.bindings, *self.index.classes.fields(scope)])
@@ -143,3 +146,12 @@ def _place(text: Text, offset: int, name: str, *, certain: bool = True) -> Place
 
 def _ends_with(full: str, name: str) -> bool:
     return full == name or full.endswith((f".{name}", f"::{name}"))
+
+
+def _may_bind(code: bytes, word: bytes) -> bool:
+    """Whether a name that holds `word` is more than imported and called. It saves a parse."""
+    if word not in (code := code.lower()):
+        return False
+    lines = (line for line in code.split(b"\n") if word in line)
+    bound = re.compile(rb"\b(?:def|class)\b|%s\w*+(?!\()" % re.escape(word))
+    return any(bound.search(line) and not ONLY_IMPORTS.fullmatch(line) for line in lines)

@@ -20,13 +20,14 @@ from shippies.syntax import broken
 from shippies.tree import Change, Tree
 
 MOST_SET_ASIDE = 1_000_000
+MOST_BYTES_SET_ASIDE = 100_000_000
 
 
 async def refactor(
     step: Rename | Move | Signature, tree: Tree, root: Path, config: Config, *, guess: bool = False
 ) -> Change:
     """`root` is the checkout, for its environment only. `guess` changes undecided uses too."""
-    with _collector_paused():
+    with _collector_paused(tree):
         change = await _refactor(step, Index(Project(tree), root), root, config, guess)
     # One Python identifier in place of another needs no second parse. Any other rename does.
     is_unproved = isinstance(step, Rename) and (step.shim or not is_python(step.symbol))
@@ -36,10 +37,11 @@ async def refactor(
 
 
 @contextmanager
-def _collector_paused() -> Iterator[None]:
+def _collector_paused(tree: Tree) -> Iterator[None]:
     """Syntax trees are a million objects, and each scan of them costs as much as the step.
 
-    They are set aside unscanned, and swept only once several steps have left theirs.
+    They are set aside unscanned, and swept only once several steps have left theirs, or at
+    once where they keep the text of a large repository alive.
     """
     if gc.get_freeze_count() > MOST_SET_ASIDE:
         gc.unfreeze()
@@ -48,6 +50,8 @@ def _collector_paused() -> Iterator[None]:
     try:
         yield
     finally:
+        if sum(tree.sizes.values()) > MOST_BYTES_SET_ASIDE:
+            gc.collect()
         gc.freeze()
         gc.enable()
 

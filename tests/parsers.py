@@ -117,12 +117,10 @@ def globs(data):
     list(map(matcher(text_of(data).split("\n")), PATHS))
 
 
-@parser(
-    '---\nname: a\ndescription: Use when: "it" rains\nmetadata: &m {k: [v, "\\x41"]}\n---\nDo.\n'
-)
+@parser('name: a\ndescription: Use when: "it" rains\nmetadata: &m {k: [v, "\\x41", *m], <<: {}}')
 def skill(data):
     with suppress(Rejected):
-        assert parse_skill(data, "skills/a").description
+        assert parse_skill(b"---\n%s\n---\nDo." % data, "skills/a").description
 
 
 @parser(f"{CODE}{CUT}def total(items,tax=0):\n{CUT}def total(items):\n\tpass\n")
