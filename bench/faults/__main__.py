@@ -81,7 +81,8 @@ def main() -> None:
     try:
         parts = (part for part in options.parts if part != "controls")
         cases = [tell(c) for part in parts for c in cases_of(part, options.seed, options.scale)]
-        summarise(cases)
+        if cases:
+            summarise(cases)
         checked = list(controls.caught()) if "controls" in options.parts else []
     finally:
         processes.kill_all()

@@ -70,7 +70,7 @@ def language_server(chance: random.Random) -> Iterator[Case]:
         with scene_of(isolation, "") as scene:
             scene.plan([{"type": "create", "file": "lib/till.py", "content": TILL}, RENAME])
             scene.save()
-            for fault, times in (("a language server killed", 1), ("and again each time", 99)):
+            for when, times in (("once", 1), ("each time", 99)):
                 scene.restore()
                 command = scene.start(*RUN)
                 for server in islice(_servers(command, chance), times):
@@ -78,6 +78,7 @@ def language_server(chance: random.Random) -> Iterator[Case]:
                 ended = command.end()
                 code = int(times > 1 and "may be Till.rate" in ended.output)
                 problems = list(checks.delivers(scene, ended, code, half if code else whole))
+                fault = f"a language server killed {when}"
                 yield Case(fault, isolation, problems, stage=f"exit {ended.code}")
             scene.restore()
             next(_servers(command := scene.start(*RUN), chance))
