@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from bench.evals.definitions import grafted, only_test
-from bench.evals.inspection import is_test
+from bench.evals.inspection import LITTER, is_test
 from bench.evals.releases import packages, quick_tests, releases, source
 from bench.evals.scenario import Scenario, Upstream
 from bench.projects import BASE, IDENTITY, IGNORED, call, git
@@ -33,7 +33,7 @@ def lay_out(scenario: Scenario, root: Path) -> None:
     """Write the files that a tool is given, and nothing else."""
     root.mkdir(parents=True, exist_ok=True)
     if scenario.release:
-        shutil.copytree(source(scenario.release), root, dirs_exist_ok=True)
+        shutil.copytree(source(scenario.release), root, ignore=LITTER, dirs_exist_ok=True)
         for file in root.rglob("*.py"):
             if is_test(path := file.relative_to(root).as_posix()) and path not in scenario.suite:
                 file.unlink()
