@@ -10,8 +10,9 @@ from shippies.tree import Edits
 from subagents.agent.blocks import Blocks, says_no_change
 from subagents.agent.desk import Check, Desk
 from subagents.agent.loop import Agent, Role, Stuck
+from subagents.agent.phases import work_phase
 from subagents.agent.reading import LoadSkill, Lookup, Outline, Read, Search
-from subagents.agent.samples import Samples
+from subagents.agent.sampler import Sampler
 from subagents.agent.writing import Create, Edit, GiveUp, Rewrite, RunTests
 from subagents.excerpts import Excerpt, clipped
 from subagents.job import Job
@@ -42,7 +43,8 @@ async def edit(job: Job, brief: Brief, call: Call, models: Models, bench: Bench)
             return await _Editor(job, brief, desk, call, models).work(report)
         except NoTools as reason:
             report("use blocks in place of tool calls", str(reason))
-    await (Samples if step.phase else Blocks)(step, brief, desk, call, models, report).work()
+    parts = step, brief, desk, call, models, report
+    await (work_phase(Sampler(*parts)) if step.phase else Blocks(*parts).work())
     return desk.edits
 
 

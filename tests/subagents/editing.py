@@ -27,12 +27,14 @@ class Edited:
         return [m["content"] for m in self.requests[-1].messages if m["role"] == "tool"]
 
 
-def job_in(root, **step):
+def job_in(root, focus=(), **step):
     """The group is the folder `yard`."""
     store = Store(root)
     commit = store.snapshot()
     files = tuple(path for path in store.tree(commit).paths if path.startswith("yard/"))
-    return store, Job("port:yard", Task(**{"prompt": "Use len()."} | step), commit, files)
+    return store, Job(
+        "port:yard", Task(**{"prompt": "Use len()."} | step), commit, files, focus=focus
+    )
 
 
 async def no_objection(edits):
