@@ -9,7 +9,8 @@ from anyio import to_thread
 
 from coordinator.parts import Group
 from coordinator.schedule.grouping import handed_out
-from coordinator.schedule.suspects import Lines, Trace, by_cause, ranked, trace_of
+from coordinator.schedule.ranking import Lines, Spectrum, ranked
+from coordinator.schedule.suspects import Trace, by_cause, trace_of
 from shippies.gate.judge import Gate
 from shippies.guards.affected import affected
 from shippies.guards.awaited import selection, unmet
@@ -17,9 +18,9 @@ from shippies.plan.types import Task
 from shippies.results import WHOLE, Results, file_of
 from shippies.tree import Tree
 
-FAILING_RUNS, PASSING_RUNS = 12, 8
+FAILING_RUNS = 12
 """Each costs a start of the test runner. Past these, neighbouring tests share one."""
-MOST_SUSPECTS = 8
+MOST_PASSING, MOST_SUSPECTS = 500, 30
 
 Batch = tuple[str, ...]
 
@@ -55,16 +56,17 @@ class _Search:
 
     async def groups(self, failing: list[str]) -> list[Group]:
         if not self.gate.suite.selects or selection(failing, self.tree) is None:
-            return [self._everything(failing, [await self._trace(failing, {})], [])]
+            return [self._everything(failing, [await self._trace(failing, {})], Spectrum())]
         runs = await self._covered(batches(failing, FAILING_RUNS), self.editable)
         traces = [await self._trace(tests, run.coverage or {}) for tests, run in runs.items()]
         if any(not unmet([test], run) for tests, run in runs.items() for test in tests):
             return await self._not_alone(failing, traces)
-        passing = await self._run_by_passing(traces)
+        red = [lines for run in runs.values() for lines in run.each_test]
+        seen = Spectrum(red, await self._run_by_passing(traces))
         if any(run.coverage is None for run in runs.values()) or not all(t.close for t in traces):
-            return [self._everything(failing, traces, passing)]
+            return [self._everything(failing, traces, seen)]
         return [
-            self._group([test for t in cluster for test in t.tests], files, cluster, passing)
+            self._group([test for t in cluster for test in t.tests], files, cluster, seen)
             for cluster, files in by_cause(traces)
         ]
 
@@ -75,24 +77,25 @@ class _Search:
         steady = sorted(set(failing) - self.gate.runs.flaky(base.commit))
         if steady != failing:
             return await self.groups(steady) if steady else []
-        return [self._everything([*failing, WHOLE], traces, [])]
+        return [self._everything([*failing, WHOLE], traces, Spectrum())]
 
-    async def _run_by_passing(self, traces: Sequence[Trace]) -> list[Lines]:
-        """What the passing tests nearby run of the suspects, where there is a choice to make."""
-        if all(len(trace.suspects) <= 1 for trace in traces):
-            return []
+    async def _run_by_passing(self, traces: Sequence[Trace]) -> Sequence[Lines]:
+        """What each of the nearest passing tests runs of the suspects."""
         files = {suspect.path for trace in traces for suspect in trace.suspects}
         near = await to_thread.run_sync(affected, self.tree, files)
-        tests = [t for t in self.whole.having("passed") if near is None or file_of(t) in near]
-        runs = await self._covered(batches(sorted(tests), PASSING_RUNS), files)
-        return [run.coverage or {} for run in runs.values()]
+        red = {file_of(test) for trace in traces for test in trace.tests}
+        tests = [t for t in self.whole.having("passed") if near is None or file_of(t) in near | red]
+        tests = sorted(tests, key=lambda test: (file_of(test) not in red, test))[:MOST_PASSING]
+        runs = await self._covered([tuple(tests)] if tests and files else [], files)
+        return [lines for run in runs.values() for lines in run.each_test]
 
     async def _covered(self, some: list[Batch], files: Collection[str]) -> dict[Batch, Results]:
         python, runs = sorted(path for path in files if path.endswith(".py")), {}
 
         async def run(tests: Batch) -> None:
-            suite, commit = self.gate.suite, self.gate.base.commit
-            runs[tests] = await suite.run(commit, untrusted=True, only=tests, cover=python)
+            runs[tests] = await self.gate.suite.run(
+                self.gate.base.commit, untrusted=True, only=tests, cover=python, each_test=True
+            )
 
         async with anyio.create_task_group() as tasks:
             for tests in some:
@@ -103,13 +106,13 @@ class _Search:
         failures = {test: self.whole.outcomes[test] for test in tests}
         return await to_thread.run_sync(trace_of, failures, ran, self.tree, self.editable)
 
-    def _everything(self, tests: list[str], traces: Sequence[Trace], passing: list[Lines]) -> Group:
+    def _everything(self, tests: list[str], traces: Sequence[Trace], seen: Spectrum) -> Group:
         """Where it cannot be seen what a failing test ran, any file may hold the cause."""
-        return self._group(tests, sorted(self.editable), traces, passing)
+        return self._group(tests, sorted(self.editable), traces, seen)
 
     def _group(
-        self, tests: list[str], files: list[str], traces: Sequence[Trace], passing: list[Lines]
+        self, tests: list[str], files: list[str], traces: Sequence[Trace], seen: Spectrum
     ) -> Group:
-        focus = tuple(ranked(traces, passing)[:MOST_SUSPECTS])
+        focus = tuple(ranked([trace.suspects for trace in traces], seen)[:MOST_SUSPECTS])
         name = focus[0][0] if focus else min((p for t in traces for p in t.close), default="")
         return Group(self.step.id, name, tuple(files), tests=tuple(tests), focus=focus)

@@ -1,16 +1,15 @@
 """From what failing tests ran to where their cause may lie, and which of them may share one."""
 
 import ast
-import math
 import re
-from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
 
+from coordinator.schedule.ranking import NAMED, Lines, Place, Suspect, suspects_in
 from shippies.guards.code import Function, functions, names_in, parse
 from shippies.guards.modules import imported
 from shippies.guards.outcomes import Outcomes
+from shippies.guards.statements import statements
 from shippies.results import file_of
 from shippies.scope import directory, lineage
 from shippies.source import text_of
@@ -20,28 +19,12 @@ FRAME = re.compile(r"([\w./-]+\.\w+)(?::|\", line )(\d+)")
 FILE_NAME = re.compile(r"[\w-]+(?:\.[\w-]+)+")
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Import, ast.ImportFrom)
 
-Lines = Mapping[str, Collection[int]]
-Place = tuple[str, int]
-
-
-@dataclass(frozen=True)
-class Suspect:
-    """A function that a failing test called, or a statement that set a value which it used."""
-
-    path: str
-    line: int
-    ran: frozenset[int]
-    named: bool = False
-    """The test itself names it."""
-
 
 @dataclass(frozen=True)
 class Trace:
     """What some failing tests did."""
 
     tests: tuple[str, ...]
-    frames: tuple[Place, ...]
-    """Innermost first."""
     suspects: tuple[Suspect, ...]
     close: frozenset[str]
     """The files where the cause most likely is. Failures that share one are worked together."""
@@ -56,7 +39,8 @@ def trace_of(failures: Outcomes, ran: Lines, tree: Tree, editable: Collection[st
     frames = [(path.removeprefix("./"), int(line)) for path, line in FRAME.findall(said)[::-1]]
     frames = [frame for frame in dict.fromkeys(frames) if frame[0] in editable]
     code = {path: parse(path, data) for path, data in sources.items()}
-    suspects = _suspects(code, ran, _words(tests, failures))
+    suspects = _suspects(code, ran, frames, _words(tests, failures))
+    raised = [Suspect(*frame, is_first=True) for frame in frames[:1] if not _called(code, frame)]
     close = {suspect.path for suspect in suspects} | {path for path, _ in frames}
     close |= {path for outcome in failures.values() for path in outcome.files}
     close |= _data_files([said.encode(), *tree.read_many(close).values()], editable)
@@ -65,9 +49,7 @@ def trace_of(failures: Outcomes, ran: Lines, tree: Tree, editable: Collection[st
     close, loaded = close.intersection(editable), loaded.intersection(editable)
     # Where nothing was called, an import has failed, and any module on the way may be the cause.
     close = close if suspects and all("::" in test for test in failures) else close | loaded
-    return Trace(
-        tuple(failures), tuple(frames), suspects, frozenset(close), frozenset(close | loaded)
-    )
+    return Trace(tuple(failures), (*raised, *suspects), frozenset(close), frozenset(close | loaded))
 
 
 def by_cause(traces: Sequence[Trace]) -> list[tuple[list[Trace], list[str]]]:
@@ -80,26 +62,6 @@ def by_cause(traces: Sequence[Trace]) -> list[tuple[list[Trace], list[str]]]:
     holder = {path: n for n, c in enumerate(clusters) for trace in c for path in trace.loaded}
     holder |= {path: n for n, c in enumerate(clusters) for trace in c for path in trace.close}
     return [(c, sorted(p for p in holder if holder[p] == n)) for n, c in enumerate(clusters)]
-
-
-def ranked(traces: Sequence[Trace], passing: Sequence[Lines]) -> list[Place]:
-    """Where an error arose, then the code that most failing runs and fewest passing ones reached.
-
-    The traces take turns, so that a cause with many failures does not hide another.
-    """
-    suspects = [suspect for trace in traces for suspect in trace.suspects]
-    failed = Counter((suspect.path, line) for suspect in suspects for line in suspect.ran)
-    passed = Counter((path, line) for ran in passing for path in ran for line in ran[path])
-
-    def suspicion(suspect: Suspect) -> tuple[float, bool]:
-        lines = [(suspect.path, line) for line in suspect.ran]
-        ochiai = (failed[line] / math.sqrt(failed[line] + passed[line]) for line in lines)
-        return max(ochiai, default=0), suspect.named
-
-    orders = (sorted(trace.suspects, key=suspicion, reverse=True) for trace in traces)
-    in_turn = [(s.path, s.line) for turn in zip_longest(*orders) for s in turn if s]
-    raised = [frame for trace in traces for frame in trace.frames[:1]]
-    return list(dict.fromkeys([*raised, *in_turn]))
 
 
 def modules_imported(sources: Collection[bytes], paths: Collection[str]) -> list[str]:
@@ -122,21 +84,27 @@ def _words(tests: Mapping[str, bytes], failures: Collection[str]) -> set[str]:
     return words
 
 
-def _suspects(code: Mapping[str, ast.Module], ran: Lines, named: set[str]) -> tuple[Suspect, ...]:
-    found, used = [], set(named)
+def _suspects(
+    code: Mapping[str, ast.Module], ran: Lines, frames: Sequence[Place], named: set[str]
+) -> tuple[Suspect, ...]:
+    found, used = list[Suspect](), set(named)
     for path, module in code.items():
-        for _, function in functions(module):
-            if lines := _body(function).intersection(ran[path]):
-                found.append(Suspect(path, function.lineno, lines, function.name in named))
-                used |= _used(function)
+        called = [f for _, f in functions(module) if not _body(f).isdisjoint(ran[path])]
+        found += suspects_in(path, statements(module), ran[path], frames, named) if called else ()
+        used.update(*map(_used, called))
     # What ran at import time counts once a value that it set is used, however indirectly.
     settings = [(path, s, _set_by(s)) for path in code for s in _top_level(code[path])]
     while reached := [(path, s, names) for path, s, names in settings if names & used]:
         settings = [setting for setting in settings if not setting[2] & used]
         for path, statement, names in reached:
-            found.append(Suspect(path, statement.lineno, frozenset(), bool(names & named)))
+            found.append(Suspect(path, statement.lineno, NAMED if names & named else 1))
             used |= _used(statement)
     return tuple(found)
+
+
+def _called(code: Mapping[str, ast.Module], frame: Place) -> bool:
+    path, line = frame
+    return path in code and any(line in _body(function) for _, function in functions(code[path]))
 
 
 def _body(function: Function) -> frozenset[int]:

@@ -30,11 +30,13 @@ def changed(code, spans, reply):
 
 
 def test_each_guess_goes_to_the_suspect_that_it_is_like_and_the_smallest_comes_first():
-    reply = fence("# 1", "if not (days > 3):", "return 0", "print('hello', 'world')", "return days")
-    assert changed(FEE, [range(1, 2), range(2, 3)], reply)[:2] == [
-        "return days",
-        "if not (days > 3):",
-    ]
+    reply = fence(
+        "# 1", "if 0 < days < 3:", "return 0", "print('hello', 'world')", "return days + rate"
+    )
+    found = changed(FEE, [range(1, 2), range(2, 3)], reply)
+    assert found[0] == "return days + rate"
+    assert "if 0 < days < 3:" in found
+    assert all(line.startswith("if ") for line in found[1:])
 
 
 def test_each_change_of_a_guess_is_also_tried_alone():
