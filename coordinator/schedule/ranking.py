@@ -16,6 +16,8 @@ INHERITED = 0.95
 RAISED, ON_THE_WAY, NAMED, PLAIN = 1.4, 1.1, 1.05, 0.6
 """Weights: where the error arose, its other frames, a function that the test names, and a
 statement in which there is little to get wrong."""
+LENGTH = 0.05
+"""Among statements that always ran together, the longer has more to get wrong."""
 PLAIN_CODE = ("Raise(", "import ", "Return(value=Name(")
 
 
@@ -58,7 +60,7 @@ def suspects_in(
         weight = RAISED if any(at[:1]) else ON_THE_WAY if any(at) else 1
         weight *= NAMED if statement.scope.rpartition(".")[2] in named else 1
         weight *= PLAIN if statement.code.startswith(PLAIN_CODE) else 1
-        yield Suspect(path, statement.line, weight, decides)
+        yield Suspect(path, statement.line, weight * len(statement.code) ** LENGTH, decides)
 
 
 def _decided_by(head: Statement, later: Iterable[Statement]) -> list[Statement]:

@@ -1,14 +1,15 @@
-"""From a weak model's guesses at some lines of a block to the changes that are worth a test."""
+"""From a weak model's guesses at a line of a block to the changes that are worth a test."""
 
 import re
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 
+from subagents.agent.blanks import BLANK
 from subagents.agent.splice import fenced_blocks
 
 TOKEN = re.compile(r"\s*(?:[\w.]*\d[\w.]*|\w+|[<>=!+*/-]=|\S)")
 """With the space before it, so that tokens join into a line again."""
-LEAST_LIKENESS = 0.3
+LEAST_LIKENESS, COPY_LIKENESS = 0.3, 0.5
 
 
 def statement_at(lines: Sequence[str], start: int) -> range:
@@ -21,26 +22,23 @@ def statement_at(lines: Sequence[str], start: int) -> range:
     return range(start, start + 1)
 
 
-def one_line(lines: Sequence[str], span: range) -> str:
-    return " ".join(lines[n].strip() for n in span)
-
-
-def corrections(code: str, suspects: Sequence[range], reply: str) -> list[str]:
-    """Versions of `code` that differ from it in one of the suspects, the smallest change first.
+def corrections(code: str, span: range, reply: str) -> list[str]:
+    """Versions of `code` that differ from it in the lines of `span`, the smallest change first.
 
     A guess often holds the right change and a wrong one, so each of its changes is tried alone too.
     A small change is the likelier cure, and the less likely to fit only the tests.
     """
     lines = code.split("\n")
-    texts = {span: "\n".join(lines[span.start : span.stop]) for span in suspects}
+    text = "\n".join(lines[span.start : span.stop])
     known, sizes = {line.strip() for line in lines}, dict[str, int]()
     for guess in _guesses(reply):
-        likeness = {span: _compared(text, guess).ratio() for span, text in texts.items()}
-        span = max(likeness, key=likeness.__getitem__)
-        if likeness[span] >= LEAST_LIKENESS and guess not in known:
-            for size, text in _changes(texts[span], guess):
-                sizes.setdefault("\n".join([*lines[: span.start], text, *lines[span.stop :]]), size)
-    return sorted(sizes, key=sizes.__getitem__)
+        # Models go on to copy the lines that follow. `return True` may be both a copy and a cure.
+        if _compared(text, guess).ratio() >= (COPY_LIKENESS if guess in known else LEAST_LIKENESS):
+            for size, new in _changes(text, guess):
+                sizes.setdefault("\n".join([*lines[: span.start], new, *lines[span.stop :]]), size)
+    return [
+        new for new in sorted(sizes, key=sizes.__getitem__) if new.count(BLANK) == code.count(BLANK)
+    ]
 
 
 def _guesses(reply: str) -> Iterator[str]:

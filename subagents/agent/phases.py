@@ -32,7 +32,7 @@ async def _write_tests(sampler: Sampler) -> None:
     code = [p.text() for p in sampler.brief.shown if isinstance(p, Excerpt) and p.path in named]
     request = "Write a short pytest file for this task. Import the code under test."
     parts = [sampler.fitted("\n\n".join(code)), *sampler.task, request]
-    reply = await sampler.ask("write tests", parts, NEW_CODE_TOKENS, examples=["test"])
+    reply = await sampler.ask("write tests", parts, NEW_CODE_TOKENS, "test")
     name, text = only_tests(_code_in(reply), sampler.step.prompt)
     path = f"{test_homes(sampler.desk.tree)[0]}/{name}.py"
     while path in sampler.desk.tree:

@@ -1,6 +1,6 @@
 """Single requests for a piece of code, each from a fresh start, as a weak model needs them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from shippies.plan.types import Task
@@ -22,14 +22,16 @@ class Sampler:
 
     @property
     def task(self) -> list[str]:
-        return [self.brief.task[0], self.fitted(self.brief.guidance), self.brief.feedback(600)]
+        return [self.brief.task[0], *self.advice]
+
+    @property
+    def advice(self) -> list[str]:
+        return [self.fitted(self.brief.guidance), self.brief.feedback(600)]
 
     def fitted(self, text: str) -> str:
         return clipped(text, self.models.window(self.call.tier) // 2)
 
-    async def ask(
-        self, summary: str, parts: list[str], cap: int, examples: Sequence[str] = ()
-    ) -> str:
+    async def ask(self, summary: str, parts: list[str], cap: int, *examples: str) -> str:
         messages = [
             {"role": "system", "content": prompt("samples"), "aside": self.brief.aside()},
             *(

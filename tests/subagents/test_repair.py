@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from shippies.errors import Rejected
+from subagents.agent.blanks import blanked
 from subagents.agent.corrections import corrections
 from subagents.agent.desk import Objection
 from subagents.agent.repair import ASKS_IN_A_ROUND, MOST_ROUNDS
@@ -19,30 +20,45 @@ def fence(*lines):
     return "```python\n{}\n```".format("\n".join(lines))
 
 
-def changed(code, spans, reply):
+def changed(code, span, reply):
     old = code.split("\n")
     return [
         line.strip()
-        for version in corrections(code, spans, reply)
+        for version in corrections(code, span, reply)
         for line in version.split("\n")
         if line not in old
     ]
 
 
-def test_each_guess_goes_to_the_suspect_that_it_is_like_and_the_smallest_comes_first():
-    reply = fence(
-        "# 1", "if 0 < days < 3:", "return 0", "print('hello', 'world')", "return days + rate"
-    )
-    found = changed(FEE, [range(1, 2), range(2, 3)], reply)
+def test_the_smallest_change_comes_first_and_unrelated_lines_are_no_guesses():
+    reply = fence("# Fixed", "return -days - 2 * rate", "if days > 3:", "return days + rate")
+    found = changed(FEE, range(2, 3), reply)
     assert found[0] == "return days + rate"
-    assert "if 0 < days < 3:" in found
-    assert all(line.startswith("if ") for line in found[1:])
+    assert "return -days - 2 * rate" in found
+    assert all(line.startswith("return ") for line in found)
+
+
+def test_a_blank_that_comes_back_unfilled_is_never_tried():
+    assert changed(FEE, range(2, 3), fence("return days ___ rate")) == []
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("    n = -a - len(b[1])", ["    n = -a ___ len(b[1])", "    n = -___ - len(b[___])"]),
+        ("for k, v in self.all(x):", ["for k, v in self.all(___):"]),
+        ("return True", ["return ___"]),
+        ("raise Full('a + b')", []),
+    ],
+)
+def test_operators_and_values_are_left_out_in_turn(line, expected):
+    assert list(blanked(line)) == expected
 
 
 def test_each_change_of_a_guess_is_also_tried_alone():
-    found = changed(FEE, [range(1, 2)], fence("if days >= 30 or rate:"))
+    found = changed(FEE, range(1, 2), fence("if days >= 30 or rate:"))
     assert found == ["if days >= 30 or rate:"]
-    found = changed(FEE, [range(1, 2)], fence("if rate > 4:"))
+    found = changed(FEE, range(1, 2), fence("if rate > 4:"))
     assert found == ["if rate > 4:", "if rate > 3:", "if days > 4:"]
 
 
@@ -50,18 +66,18 @@ def test_each_change_of_a_guess_is_also_tried_alone():
     "reply", ["```python\nreturn days * rate", "1. `return days * rate`", fence(RIGHT)]
 )
 def test_a_cut_off_a_listed_and_a_whole_reply_all_give_the_correction(reply):
-    assert corrections(FEE, [range(2, 3)], reply) == [RIGHT]
+    assert corrections(FEE, range(2, 3), reply) == [RIGHT]
 
 
 def test_a_statement_of_several_lines_keeps_its_layout():
     code = "def f(a, b):\n    return g(\n        not a,\n        h(b),\n    )\n"
     reply = fence("return g(not a, h(not b),)")
-    assert corrections(code, [range(1, 5)], reply) == [code.replace("h(b)", "h(not b)")]
+    assert corrections(code, range(1, 5), reply) == [code.replace("h(b)", "h(not b)")]
 
 
 @given(st.text("retun days-*()[]3\n#`'", max_size=60))
 def test_only_the_suspect_line_ever_changes(reply):
-    for version in corrections(FEE, [range(2, 3)], reply):
+    for version in corrections(FEE, range(2, 3), reply):
         assert version.startswith("def fee(days, rate):\n    if days > 3:\n        ")
         assert version.endswith("\n    return 0\n")
         assert version.count("\n") == FEE.count("\n")
@@ -77,18 +93,19 @@ async def repaired(make_repo, script, failing):
     return await run_editor(root, script, step=step, check=check, protocol="blocks")
 
 
-async def test_a_part_cure_is_dropped_for_a_whole_one_in_the_same_reply(make_repo):
-    reply = fence("if days > 4:", "return days * rate")
-    edited = await repaired(make_repo, [reply], lambda c: 0 if "*" in c else 1 if "4" in c else 2)
+async def test_a_part_cure_is_dropped_for_a_whole_one_in_the_same_round(make_repo):
+    script = ["No idea.", fence("if days > 4:"), fence("return days * rate")]
+    edited = await repaired(make_repo, script, lambda c: 0 if "*" in c else 1 if "4" in c else 2)
     assert edited.files == {"yard/fee.py": RIGHT}
-    assert "1. `if days > 3:`\n2. `return days - rate`" in edited.requests[0].text
+    assert [action.rpartition("/")[0] for action in edited.actions][2] == "fill in yard"
+    assert "days - rate" not in edited.requests[2].text
 
 
 async def test_two_faults_are_cured_one_after_the_other(make_repo):
-    script = [fence("if days > 4:"), fence(RIGHT.replace("3", "4"))]
+    script = ["No.", fence("if days > 4:"), "No.", "No.", fence(RIGHT.replace("3", "4"))]
     edited = await repaired(make_repo, script, lambda code: ("-" in code) + ("3" in code))
     assert edited.files == {"yard/fee.py": RIGHT.replace("3", "4")}
-    assert edited.actions == ["correct yard/fee.py:2", "rewrite yard/fee.py:1"]
+    assert "if days > 4:" in edited.requests[-1].text
 
 
 async def test_a_model_that_never_helps_is_asked_a_bounded_number_of_times(make_repo):
