@@ -16,6 +16,7 @@ from subagents.agent.guesses import corrected, filled, rewritten
 from subagents.agent.sampler import Sampler
 from subagents.agent.splice import Block
 from subagents.evidence import followed
+from subagents.outline import lines_of
 
 ASKS_IN_A_ROUND, MOST_ROUNDS = 4, 6
 MOST_TRIED = 6
@@ -107,7 +108,7 @@ def _block(sampler: Sampler, place: tuple[str, int]) -> tuple[Block, range]:
     text = desk.text(path)
     if line:
         [(_, line)] = followed((place,), desk.base, desk.tree)
-    line = line or len(text.splitlines())
+    line = line or len(lines_of(text))
     [span] = blocks_of(path, text, [range(line - 1, line)])
     block = Block(path, text, span, sampler.brief.mask)
     return block, statement_at(block.code.split("\n"), line - 1 - span.start)
