@@ -11,8 +11,9 @@ from shippies.errors import first
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
 
-QUIET = 0.08
-"""A batch leaves once nobody has joined it for this many seconds."""
+LEAST_QUIET, MOST_QUIET = 0.08, 1.0
+"""A batch leaves once nobody has joined it for a tenth of the time that the last shared one took,
+within these seconds. Slow work is worth more waiting, or it is done for a few callers at a time."""
 
 
 @dataclass
@@ -28,7 +29,7 @@ class Batcher(Generic[Item, Answer]):
     def __init__(
         self, work: Callable[[Sequence[Item]], Awaitable[Sequence[Answer]]], at_once: int
     ) -> None:
-        self._work = work
+        self._work, self._quiet = work, LEAST_QUIET
         self._open: dict[Hashable, Batch[Item, Answer]] = {}
         self.turns = anyio.CapacityLimiter(at_once)
 
@@ -48,10 +49,14 @@ class Batcher(Generic[Item, Answer]):
             size = 0
             while size < len(batch.items):
                 size = len(batch.items)
-                await anyio.sleep(QUIET)
+                await anyio.sleep(self._quiet)
             async with self.turns:
                 del self._open[key]
+                began = anyio.current_time()
                 batch.answers = await self._work(batch.items)
+            if len(batch.items) > 1:
+                tenth = (anyio.current_time() - began) / 10
+                self._quiet = min(max(tenth, LEAST_QUIET), MOST_QUIET)
         finally:
             if self._open.get(key) is batch:
                 del self._open[key]
