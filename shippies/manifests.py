@@ -20,7 +20,8 @@ def _sections(text: str) -> dict[str, dict[str, str]]:
     parser = configparser.ConfigParser(interpolation=None, strict=False, allow_no_value=True)
     try:
         parser.read_string(text)
-    except configparser.Error as error:
+    # configparser trips over an indented line below a key that has no value.
+    except (configparser.Error, AttributeError) as error:
         raise ValueError(error) from None
     return {section: dict(parser[section]) for section in parser.sections()}
 

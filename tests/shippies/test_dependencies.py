@@ -42,3 +42,7 @@ def test_a_new_or_removed_file_counts_if_it_declares_any():
     edits = {"requirements.txt": None, "pyproject.toml": File(b"[tool.ruff]\n")}
 
     assert changed(Tree.of({"requirements.txt": "a\n"}), edits) == ["requirements.txt"]
+
+
+def test_a_setup_cfg_that_trips_the_parser_may_declare_anything():
+    assert declared(Tree.of({"setup.cfg": "[options]\ninstall_requires\n  a\n"}))
