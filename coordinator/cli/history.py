@@ -54,7 +54,7 @@ def show(
     if markdown and atif:
         raise Refused("--markdown and --atif are two formats. Choose one.")
     if atif:
-        from coordinator.trajectory import trajectory
+        from coordinator.report.trajectory import trajectory
 
         print(context.as_json(trajectory(stored)))
     elif markdown:
