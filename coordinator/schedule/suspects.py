@@ -15,8 +15,9 @@ from shippies.scope import directory, lineage
 from shippies.source import text_of
 from shippies.tree import Tree
 
-FRAME = re.compile(r"([\w./-]+\.\w+)(?::|\", line )(\d+)")
-FILE_NAME = re.compile(r"[\w-]+(?:\.[\w-]+)+")
+FRAME = re.compile(r"(?<![\w./-])([\w./-]+\.\w++)(?::|\", line )(\d{1,9})")
+FILE_NAME = re.compile(r"(?<![\w-])[\w-]++(?:\.[\w-]+)+")
+"""Both look behind, or the search would start again at each letter of a long word."""
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Import, ast.ImportFrom)
 
 

@@ -55,6 +55,11 @@ def test_an_error_on_import_is_the_first_suspect():
     assert order(RAN, [], "base.py:1: in <module>")[0] == ("base.py", 1)
 
 
+def test_a_huge_word_or_number_in_a_failure_hides_no_frame():
+    detail = f"{'ab' * 100_000} x.y:{'1' * 5000}\nbase.py:1: in <module>"
+    assert order(RAN, [], detail)[0] == ("base.py", 1)
+
+
 def test_a_condition_answers_for_a_raise_that_only_failing_tests_reach():
     code = "def odd(n):\n    n = abs(n)\n    if n > 0:\n        raise ValueError\n    return n\n"
     passing = [{"a.py": {2, 3, 5}}] * 3
