@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from shippies.config import Config
 from shippies.store import Store
 from shippies.tree import Edits
-from subagents.agent.blocks import Blocks, says_no_change
+from subagents.agent.blocks import says_no_change, work_blocks
 from subagents.agent.desk import Check, Desk
 from subagents.agent.loop import Agent, Role, Stuck
 from subagents.agent.phases import work_phase
@@ -43,8 +43,8 @@ async def edit(job: Job, brief: Brief, call: Call, models: Models, bench: Bench)
             return await _Editor(job, brief, desk, call, models).work(report)
         except NoTools as reason:
             report("use blocks in place of tool calls", str(reason))
-    parts = step, brief, desk, call, models, report
-    await (work_phase(Sampler(*parts)) if step.phase else Blocks(*parts).work())
+    sampler = Sampler(step, brief, desk, call, models, report)
+    await (work_phase(sampler) if step.phase else work_blocks(sampler))
     return desk.edits
 
 

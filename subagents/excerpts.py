@@ -10,6 +10,8 @@ SHORT_FILE = 30
 LONG_FUNCTION = 120
 AROUND = 10
 IMPORT = re.compile(r"(import|from|use|using|#include)\b")
+FENCE = re.compile(r"(?ms)^[ \t]*+(`{3,}+)[^`\n]*+\n(.*?)(?:(^[ \t]*+\1`*+[ \t]*+$)|\Z)")
+"""A block that is never closed matches too, or the search would start again at each line."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,10 @@ def fenced(code: str, language: str = "") -> str:
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`{3,}", code))])
     body = code.replace("\r\n", "\n").removesuffix("\n")
     return f"{fence}{language}\n{body}\n{fence}"
+
+
+def fenced_blocks(reply: str) -> list[str]:
+    return [found[2] for found in FENCE.finditer(reply.replace("\r\n", "\n")) if found[3]]
 
 
 def clipped(text: str, limit: int) -> str:

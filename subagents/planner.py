@@ -12,9 +12,8 @@ from shippies.tree import Tree
 from subagents.agent.desk import Desk
 from subagents.agent.loop import Agent, Role
 from subagents.agent.reading import Lookup, Outline, Read, Search
-from subagents.agent.splice import fenced_blocks
 from subagents.agent.writing import GiveUp
-from subagents.excerpts import clipped
+from subagents.excerpts import clipped, fenced_blocks
 from subagents.model import Call, Message, Models, Reply
 from subagents.orientation import overview
 from subagents.skills import skills_of

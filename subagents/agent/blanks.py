@@ -12,9 +12,11 @@ OPERATOR = re.compile(r"[-+*/<>&|]|//|[<>=!]=|and|or|is|is not|not in")
 def blanked(line: str) -> Iterator[str]:
     """The line without its operators, and the line without its values, if it has any."""
     pieces = ["", *PIECE.findall(line), ""]
-    for is_left_out in (_is_operator, _is_value):
-        inner = range(1, len(pieces) - 1)
-        text = "".join(BLANK if is_left_out(pieces, n) else pieces[n] for n in inner)
+    inner, targets = range(1, len(pieces) - 1), _targets(pieces)
+    operators = {n for n in inner if _is_operator(pieces, n)}
+    values = {n for n in inner if _is_value(pieces, n) and n not in targets}
+    for left_out in (operators, values):
+        text = "".join(BLANK if n in left_out else pieces[n] for n in inner)
         if text != line:
             yield text
 
@@ -25,8 +27,14 @@ def _is_operator(pieces: Sequence[str], at: int) -> bool:
 
 
 def _is_value(pieces: Sequence[str], at: int) -> bool:
-    """A number, or a name that is read. Functions, attributes and what is assigned to stay."""
-    before, piece, *later = pieces[at - 1 :]
+    """A number or a name, but no function or attribute."""
+    before, piece, after = pieces[at - 1 : at + 2]
     is_word = (piece.isidentifier() or piece.isdigit()) and not keyword.iskeyword(piece)
-    is_target = "=" in later or ("for" in pieces[:at] and "in" in later)
-    return is_word and not is_target and before != "." and later[0] not in ("(", "[", ".")
+    return is_word and before != "." and after not in ("(", "[", ".")
+
+
+def _targets(pieces: Sequence[str]) -> set[int]:
+    """What may be assigned to: all before the last `=`, and from a `for` to the last `in`."""
+    last = {piece: n for n, piece in enumerate(pieces)}
+    loop = range(pieces.index("for"), last.get("in", 0)) if "for" in last else ()
+    return {*range(last.get("=", 0)), *loop}

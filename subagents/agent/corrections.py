@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 
 from subagents.agent.blanks import BLANK
-from subagents.agent.splice import fenced_blocks
+from subagents.excerpts import fenced_blocks
 
 TOKEN = re.compile(r"\s*(?:[\w.]*\d[\w.]*|\w+|[<>=!+*/-]=|\S)")
 """With the space before it, so that tokens join into a line again."""
+STRING_OR_COMMENT = re.compile(r""""(\\.|[^"\\])*+"|'(\\.|[^'\\])*+'|(?<!\S)#.*""")
 LEAST_LIKENESS, COPY_LIKENESS = 0.3, 0.5
 
 
@@ -16,7 +17,8 @@ def statement_at(lines: Sequence[str], start: int) -> range:
     """The line, and those that it needs to close its brackets."""
     depth = 0
     for number, line in enumerate(lines[start:], start):
-        depth += sum(map(line.count, "([")) - sum(map(line.count, ")]"))
+        code = STRING_OR_COMMENT.sub("", line)
+        depth += sum(map(code.count, "([")) - sum(map(code.count, ")]"))
         if depth <= 0:
             return range(start, number + 1)
     return range(start, start + 1)

@@ -9,8 +9,8 @@ from shippies.errors import Rejected
 from subagents.agent.context import shrunk
 from subagents.agent.desk import Desk, GaveUp
 from subagents.agent.tool import Tool, parsed, schema_of
-from subagents.model import Call, Message, Models, NoTools, Overflow, Reply, ToolCall
-from subagents.model.types import BYTES_A_TOKEN, as_json, tokens_in
+from subagents.model import Call, Message, Models, NoTools, Reply, ToolCall
+from subagents.model.types import BYTES_A_TOKEN, Json, as_json, tokens_in
 
 PATIENCE = 3
 """How often an agent may draw the same result, or be objected to, before it counts as stuck."""
@@ -73,21 +73,17 @@ class Agent:
 
     async def _ask(self) -> Reply:
         tools = [schema_of(tool) for tool in self.role.tools]
+        return await self.models.ask_to_fit(self.call, lambda: self._messages(tools), tools)
+
+    def _messages(self, tools: list[Json]) -> list[Message]:
         system = {"role": "system", "content": self.role.prompt}
-        while True:
-            window = self.models.window(self.call.tier)
-            room = window - tokens_in([system, tools])
-            opening = self.opening(room * BYTES_A_TOKEN // 2)
-            room -= tokens_in(opening)
-            if tokens_in(self._turns) > room:
-                # Well under the limit, so that the next requests share a prefix again.
-                self._turns = shrunk(self._turns, room * 2 // 3)
-            messages = [system, opening, *(message for turn in self._turns for message in turn)]
-            try:
-                return await self.models.ask(self.call, messages, tools)
-            except Overflow:
-                if self.models.window(self.call.tier) == window:
-                    raise
+        room = self.models.window(self.call.tier) - tokens_in([system, tools])
+        opening = self.opening(room * BYTES_A_TOKEN // 2)
+        room -= tokens_in(opening)
+        if tokens_in(self._turns) > room:
+            # Well under the limit, so that the next requests share a prefix again.
+            self._turns = shrunk(self._turns, room * 2 // 3)
+        return [system, opening, *(message for turn in self._turns for message in turn)]
 
     async def _use(self, call: ToolCall) -> tuple[str, bool]:
         try:

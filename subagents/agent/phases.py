@@ -10,9 +10,8 @@ from subagents.agent.additions import added_to, module_path, new_packages, only_
 from subagents.agent.desk import Objection
 from subagents.agent.repair import repair
 from subagents.agent.sampler import Sampler
-from subagents.agent.splice import fenced_blocks
 from subagents.evidence import FAILURES
-from subagents.excerpts import Excerpt, fenced
+from subagents.excerpts import Excerpt, fenced, fenced_blocks
 
 NEW_CODE_TOKENS = 1024
 MOST_ADDITIONS = 8
@@ -31,7 +30,10 @@ async def _write_tests(sampler: Sampler) -> None:
     named = {path for path, _ in sampler.brief.focus}
     code = [p.text() for p in sampler.brief.shown if isinstance(p, Excerpt) and p.path in named]
     request = "Write a short pytest file for this task. Import the code under test."
-    parts = [sampler.fitted("\n\n".join(code)), *sampler.task, request]
+
+    def parts() -> list[str]:
+        return [sampler.fitted("\n\n".join(code)), *sampler.task, request]
+
     reply = await sampler.ask("write tests", parts, NEW_CODE_TOKENS, "test")
     name, text = only_tests(_code_in(reply), sampler.step.prompt)
     path = f"{test_homes(sampler.desk.tree)[0]}/{name}.py"
@@ -46,17 +48,24 @@ async def _add_what_is_missing(sampler: Sampler) -> Objection | None:
     for _ in range(MOST_ADDITIONS):
         if not objection or not (missing := _missing(sampler, objection.text)):
             break
-        path, name = missing
-        old = sampler.desk.text(path) if path in sampler.desk.tree else ""
-        shown = f"{path} is now:\n{fenced(sampler.fitted(old))}" if old.strip() else ""
-        tests = sampler.brief.evidence.partition(FAILURES)[0].strip() or sampler.brief.evidence
-        request = f"Write the definition of {name or 'what the tests import'}, and no test."
-        parts = [sampler.fitted(tests), shown, *sampler.task, request]
-        reply = await sampler.ask(f"add to {path}", parts, NEW_CODE_TOKENS)
-        edits = sampler.desk.revised(path, added_to(path, old, _code_in(reply)))
-        sampler.desk.change({**new_packages(path, sampler.desk.tree), **edits})
+        await _add(sampler, *missing)
         objection = await sampler.check()
     return objection
+
+
+async def _add(sampler: Sampler, path: str, name: str) -> None:
+    desk, evidence = sampler.desk, sampler.brief.evidence
+    old = desk.text(path) if path in desk.tree else ""
+    tests = evidence.partition(FAILURES)[0].strip() or evidence
+    request = f"Write the definition of {name or 'what the tests import'}, and no test."
+
+    def parts() -> list[str]:
+        shown = f"{path} is now:\n{fenced(sampler.fitted(old))}" if old.strip() else ""
+        return [sampler.fitted(tests), shown, *sampler.task, request]
+
+    reply = await sampler.ask(f"add to {path}", parts, NEW_CODE_TOKENS)
+    edits = desk.revised(path, added_to(path, old, _code_in(reply)))
+    desk.change({**new_packages(path, desk.tree), **edits})
 
 
 def _missing(sampler: Sampler, failure: str) -> tuple[str, str] | None:

@@ -16,7 +16,9 @@ from subagents.agent.guesses import corrected, filled, rewritten
 from subagents.agent.sampler import Sampler
 from subagents.agent.splice import Block
 from subagents.evidence import followed
+from subagents.model import Overflow
 from subagents.outline import lines_of
+from subagents.reader import texts_of
 
 ASKS_IN_A_ROUND, MOST_ROUNDS = 4, 6
 MOST_TRIED = 6
@@ -61,7 +63,7 @@ async def _best_of(sampler: Sampler, asks: Sequence[Ask], start: Tested) -> Test
                 desk.change(edits)
                 if not (now := await sampler.check()):
                     return None
-                if (now.failing or 0) < (best.objection.failing or 0):
+                if now.failing is not None and now.failing < (best.objection.failing or 0):
                     best = Tested(dict(desk.edits), now)
             desk.restore(start.edits)
     desk.restore(best.edits)
@@ -70,7 +72,7 @@ async def _best_of(sampler: Sampler, asks: Sequence[Ask], start: Tested) -> Test
 
 def _rounds(sampler: Sampler) -> Iterator[list[Ask]]:
     """In a fix, rounds of single lines take turns with rounds of whole blocks."""
-    places = [*((path, 0) for path in sampler.desk.edits), *sampler.brief.focus]
+    places = [*((path, 0) for path in sampler.desk.edits), *_focus(sampler)]
     turns, homes = dict[Ask, float](), dict[tuple[str, range], Ask]()
     for rank, place in enumerate(places):
         block, span = _block(sampler, place)
@@ -82,16 +84,22 @@ def _rounds(sampler: Sampler) -> Iterator[list[Ask]]:
         yield from filter(None, (asks[start:][:ASKS_IN_A_ROUND] for asks in (lines, blocks)))
 
 
+def _focus(sampler: Sampler) -> list[tuple[str, int]]:
+    """A failure's text can name a line that no file has, or a file that holds no text."""
+    focus, files = sampler.brief.focus, sampler.brief.files
+    texts = texts_of(sampler.desk.base, list({path for path, _ in focus}.intersection(files)))
+    lengths = {path: len(lines_of(text)) for path, text in texts.items()}
+    return [(path, line) for path, line in focus if 0 < line <= lengths.get(path, 0)]
+
+
 async def _versions(sampler: Sampler, ask: Ask, objection: Objection) -> list[Edits]:
     """What the model proposes, less what changes nothing or cannot be parsed."""
     block, span = _block(sampler, ask.place)
-    if ask.way is None:
-        failure = sampler.brief.evidence if objection.failing is None else objection.text
-        codes = await rewritten(sampler, block, failure)
-    elif ask.way and (blanks := _blanks(block, span)[ask.way - 1 :]):
-        codes = await filled(sampler, block, span, blanks[0])
-    else:
-        codes = await corrected(sampler, block, span)
+    try:
+        codes = await _guesses(sampler, ask.way, block, span, objection)
+    except Overflow as error:
+        sampler.report(f"pass over {block.path}:{block.span.start + 1}", str(error))
+        return []
     versions = []
     for code in codes:
         with suppress(Rejected):
@@ -100,6 +108,17 @@ async def _versions(sampler: Sampler, ask: Ask, objection: Objection) -> list[Ed
             if after != block.text and not broken(sampler.desk.tree, edits):
                 versions.append(edits)
     return versions[:MOST_TRIED]
+
+
+async def _guesses(
+    sampler: Sampler, way: int | None, block: Block, span: range, objection: Objection
+) -> list[str]:
+    if way is None:
+        failure = sampler.brief.evidence if objection.failing is None else objection.text
+        return await rewritten(sampler, block, failure)
+    if way and (blanks := _blanks(block, span)[way - 1 :]):
+        return await filled(sampler, block, span, blanks[0])
+    return await corrected(sampler, block, span)
 
 
 def _block(sampler: Sampler, place: tuple[str, int]) -> tuple[Block, range]:

@@ -11,15 +11,11 @@ from shippies.imports import add_imports, drop_unused_imports
 from shippies.languages import language_of
 from shippies.source import newline_at
 from subagents.agent.salvage import Salvage, dedented, margin_of, salvage
+from subagents.excerpts import fenced, fenced_blocks
+from subagents.model.types import tokens_in
 from subagents.outline import definitions, lines_of
 
-FENCE = re.compile(r"(?ms)^[ \t]*+(`{3,}+)[^`\n]*+\n(.*?)(?:(^[ \t]*+\1`*+[ \t]*+$)|\Z)")
-"""A block that is never closed matches too, or the search would start again at each line."""
 ELISION = re.compile(r"(#|//|/\*) *(\.{3}|(the )?rest of (the )?(code|file|function|class))", re.I)
-
-
-def fenced_blocks(reply: str) -> list[str]:
-    return [found[2] for found in FENCE.finditer(reply.replace("\r\n", "\n")) if found[3]]
 
 
 @dataclass(frozen=True)
@@ -38,6 +34,14 @@ class Block:
     def code(self) -> str:
         """As the model is shown it: masked, and moved to the left edge."""
         return dedented("".join(self.mask(line).rstrip("\r\n") + "\n" for line in self._lines))
+
+    @property
+    def cap(self) -> int:
+        """Tokens enough for a version of it."""
+        return tokens_in(self.code) * 2 + 256
+
+    def fenced(self, code: str) -> str:
+        return fenced(code, language_of(self.path) or "")
 
     def answer_in(self, reply: str) -> str:
         """The code that answers this block. Models also quote the original, and add examples."""
@@ -87,7 +91,7 @@ class Block:
         shown, margin = lines_of(self.code), margin_of("".join(self._lines))
         # Blank lines at the edges are the file's, and not the model's.
         lead = self.code[: len(self.code) - len(self.code.lstrip("\n"))]
-        tail = self.code[len(self.code.rstrip("\n")) :]
+        tail = self.code[len(self.code.rstrip("\n")) :] or "\n"
         theirs = (lead + code.strip("\n") + tail).split("\n")[:-1]
         lines = [f"{margin}{line}{newline}" if line.strip() else newline for line in theirs]
         bare = [line.rstrip() for line in shown], [line.rstrip() for line in theirs]

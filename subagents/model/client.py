@@ -131,6 +131,22 @@ class Models:
                 return reply
             cap = min(max(cap * 4, FIRST_CAP), largest)
 
+    async def ask_to_fit(
+        self,
+        call: Call,
+        messages: Callable[[], Sequence[Message]],
+        tools: Sequence[Json] = (),
+        cap: int = 0,
+    ) -> Reply:
+        """As `ask`, with the messages made anew whenever the window proves to be smaller."""
+        while True:
+            window = self.window(call.tier)
+            try:
+                return await self.ask(call, messages(), tools, cap)
+            except Overflow:
+                if self.window(call.tier) == window:
+                    raise
+
     async def _pay(
         self, call: Call, messages: Sequence[Message], tools: Sequence[Json], cap: int, key: str
     ) -> Reply:

@@ -11,9 +11,8 @@ from shippies.guards.protected import test_files
 from shippies.measure.observe import Spot
 from shippies.measure.proof import Benchmark
 from shippies.tree import Tree
-from subagents.agent.splice import fenced_blocks
 from subagents.crew import Crew
-from subagents.excerpts import Excerpt, clipped, fenced
+from subagents.excerpts import Excerpt, clipped, fenced, fenced_blocks
 from subagents.job import Job
 from subagents.model import Call
 from subagents.optimize.study import MOST_SPOTS, Surveyor

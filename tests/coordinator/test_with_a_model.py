@@ -10,7 +10,7 @@ import pytest
 
 from shippies.plan.load import parse_plan
 from shippies.tree import Tree
-from subagents.agent.splice import fenced_blocks
+from subagents.excerpts import fenced_blocks
 from subagents.planner import overreach
 from tests.model_server import KEY, ModelServer, calls, error
 

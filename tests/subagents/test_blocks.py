@@ -5,9 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from shippies.errors import Rejected
-from subagents.agent.blocks import blocks_of
-from subagents.agent.splice import Block, fenced_blocks
-from tests.model_server import Says
+from subagents.agent.blocks import blocks_of, says_no_change
+from subagents.agent.splice import Block
+from subagents.excerpts import fenced_blocks
+from tests.model_server import Says, error
 from tests.subagents.editing import SIZE, WHERE, run_editor
 
 pytestmark = pytest.mark.anyio
@@ -193,3 +194,32 @@ async def test_a_reply_that_removes_one_match_of_two_is_built_on(make_repo):
     repo = make_repo({"yard/m.py": "def size(xs):\n    return xs.__len__() + xs.__len__()\n"})
     edited = await run_editor(repo, one_at_a_time, step={"where": WHERE}, protocol="blocks")
     assert edited.files == {"yard/m.py": "def size(xs):\n    return len(xs) + len(xs)\n"}
+
+
+@pytest.mark.parametrize(
+    ("reply", "is_idle"),
+    [
+        ("NO CHANGE because it is done", True),
+        ("It uses len, so no changes are needed.", True),
+        ("No changes.", True),
+        ("There is nothing to do.", True),
+        ("I made no changes to the imports.", False),
+        ("def f(xs):\n    return len(xs)  # no change\n", False),
+    ],
+)
+def test_only_a_reply_that_leaves_everything_alone_is_idle(reply, is_idle):
+    assert says_no_change(reply) == is_idle
+
+
+def test_a_version_of_an_empty_file_keeps_its_last_line():
+    block = Block("yard/__init__.py", "", range(0))
+    assert block.replaced("A = 1\nB = 2\n", "").split() == ["A", "=", "1", "B", "=", "2"]
+
+
+async def test_a_window_that_is_learnt_late_costs_no_attempt(make_repo):
+    refusal = error(400, "This model's maximum context length is 1000 tokens.")
+    root = make_repo({"yard/a.py": SIZE, "AGENTS.md": "Be brief.\n" * 700})
+    script = [refusal, fence("def size(xs):\n    return len(xs)\n")]
+    edited = await run_editor(root, script, protocol="blocks")
+    assert "len(xs)" in edited.files["yard/a.py"]
+    assert len(edited.requests[1].text) < len(edited.requests[0].text)

@@ -4,9 +4,10 @@ from hypothesis import strategies as st
 
 from shippies.errors import Rejected
 from subagents.agent.blanks import blanked
-from subagents.agent.corrections import corrections
+from subagents.agent.corrections import corrections, statement_at
 from subagents.agent.desk import Objection
 from subagents.agent.repair import ASKS_IN_A_ROUND, MOST_ROUNDS
+from tests.model_server import error
 from tests.subagents.editing import run_editor
 
 pytestmark = pytest.mark.anyio
@@ -75,6 +76,18 @@ def test_a_statement_of_several_lines_keeps_its_layout():
     assert corrections(code, range(1, 5), reply) == [code.replace("h(b)", "h(not b)")]
 
 
+@pytest.mark.parametrize(
+    ("lines", "length"),
+    [
+        (['if c == "(":', "    n += 1", "elif c == ')':"], 1),
+        (['f("\\")",', "  b)", "g()"], 2),
+        (["a = 1  # (see", "b = 2  # below)"], 1),
+    ],
+)
+def test_brackets_in_strings_and_comments_do_not_count(lines, length):
+    assert statement_at(lines, 0) == range(length)
+
+
 @given(st.text("retun days-*()[]3\n#`'", max_size=60))
 def test_only_the_suspect_line_ever_changes(reply):
     for version in corrections(FEE, range(2, 3), reply):
@@ -83,13 +96,13 @@ def test_only_the_suspect_line_ever_changes(reply):
         assert version.count("\n") == FEE.count("\n")
 
 
-async def repaired(make_repo, script, failing):
+async def repaired(make_repo, script, failing, focus=FOCUS, files=None):
     async def check(edits):
         count = failing(edits["yard/fee.py"].data.decode() if edits else FEE)
         return Objection("E   assert 2 == 8", count - failing(FEE)) if count else None
 
-    step = {"phase": "fix", "split": "none", "focus": FOCUS}
-    root = make_repo({"yard/fee.py": FEE})
+    step = {"phase": "fix", "split": "none", "focus": focus}
+    root = make_repo({"yard/fee.py": FEE, **(files or {})})
     return await run_editor(root, script, step=step, check=check, protocol="blocks")
 
 
@@ -113,3 +126,35 @@ async def test_a_model_that_never_helps_is_asked_a_bounded_number_of_times(make_
     with pytest.raises(Rejected, match="no change to the suspects"):
         await repaired(make_repo, lambda request: asked.append(request) or "Sorry.", lambda _: 1)
     assert 0 < len(asked) <= ASKS_IN_A_ROUND * MOST_ROUNDS
+
+
+def is_unmended(code):
+    return int("*" not in code)
+
+
+async def test_places_that_hold_no_code_of_the_group_are_not_asked_about(make_repo):
+    files = {"yard/rates.db": "\0\1", "other.py": "A = 1\n"}
+    focus = (("yard/fee.py", 900), ("yard/rates.db", 1), ("other.py", 1), ("gone.py", 1), *FOCUS)
+    edited = await repaired(make_repo, [fence("return days * rate")], is_unmended, focus, files)
+    assert edited.files == {"yard/fee.py": RIGHT}
+
+
+async def test_a_suspect_too_long_for_the_window_is_passed_over(make_repo):
+    def script(request):
+        if "TABLE" in request.text:
+            return error(400, "This model's maximum context length is 4000 tokens.")
+        return fence("return days * rate")
+
+    files = {"yard/table.py": f"TABLE = [{'a + 1, ' * 4000}]\n"}
+    focus = (("yard/table.py", 1), *FOCUS)
+    edited = await repaired(make_repo, script, is_unmended, focus, files)
+    assert edited.files == {"yard/fee.py": RIGHT}
+
+
+async def test_a_version_that_never_reached_the_tests_is_no_improvement(make_repo):
+    async def check(edits):
+        return Objection("forbidden") if edits else Objection("E   assert 2 == 8", 2)
+
+    root, step = make_repo({"yard/fee.py": FEE}), {"phase": "fix", "split": "none", "focus": FOCUS}
+    with pytest.raises(Rejected, match="no change to the suspects"):
+        await run_editor(root, lambda _: fence(RIGHT), step=step, check=check, protocol="blocks")
