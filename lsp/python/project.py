@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from functools import cached_property
 
+from lsp.python.contents import Contents, Kept
 from lsp.python.layout import SUFFIXES, Layout
 from lsp.python.module import Module
 from lsp.text import Text
@@ -22,7 +23,7 @@ PLAN = re.compile(r"""^steps:.*\btype: *["']?(?:rename|move)\b""", re.MULTILINE 
 class Project:
     def __init__(self, tree: Tree) -> None:
         self.tree = tree
-        self._read: dict[str, bytes] = {}
+        self._read: Kept = {}
         self._texts: dict[str, Text | None] = {}
         self._modules: dict[str, Module | None] = {}
 
@@ -31,17 +32,18 @@ class Project:
         return Layout(self.tree)
 
     @cached_property
-    def data(self) -> dict[str, bytes]:
+    def data(self) -> Contents:
         """The bytes of every file that can hold a name, and is not too large to search."""
         tree = self.tree
         paths = [p for p in tree.paths if not p.endswith(UNSEARCHED) and tree.mode(p) != LINK]
-        self._read |= tree.scan([path for path in paths if path not in self._read])
-        return {path: self._read[path] for path in paths if path in self._read}
+        data = Contents.of(tree, paths, self._read)
+        self._read = data.kept
+        return data
 
     @cached_property
-    def code(self) -> dict[str, bytes]:
+    def code(self) -> Contents:
         """Those of them that are Python."""
-        return {path: data for path, data in self.data.items() if path.endswith(SUFFIXES)}
+        return Contents({p: data for p, data in self.data.kept.items() if p.endswith(SUFFIXES)})
 
     @cached_property
     def reflecting(self) -> list[str]:
