@@ -47,7 +47,8 @@ def clipped(text: str, limit: int) -> str:
     """The start and the end of a long text, where a failure has its cause and its summary."""
     if len(text) <= limit:
         return text
-    return f"{text[: limit // 2]}\n[... cut ...]\n{text[len(text) - limit // 2 :]}"
+    # The dots touch the text, since that is how the half of a secret is known and masked.
+    return f"{text[: limit // 2]}...\n[cut]\n...{text[len(text) - limit // 2 :]}"
 
 
 def around_sites(path: str, text: str, sites: Sequence[range]) -> list[Excerpt]:

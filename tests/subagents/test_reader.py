@@ -4,6 +4,7 @@ from shippies.config import Config
 from shippies.errors import Rejected
 from shippies.secrets import Secrets
 from shippies.tree import Tree
+from subagents.excerpts import clipped
 from subagents.memory import memory_file, recall, remember
 from subagents.outline import outline
 from subagents.reader import read
@@ -159,3 +160,9 @@ def test_a_skill_with_a_bad_name_is_used_with_a_warning(caplog):
     }
     assert skills_of(Tree.of(texts)).keys() >= set(names.values())
     assert sorted(record.args[1] for record in caplog.records) == ["Loud", "elsewhere"]
+
+
+def test_a_secret_that_a_clip_cuts_in_two_is_still_masked():
+    secret = "Zq7RkW2xLm9PvT4nHs6YbD3c"
+    sent = Secrets(frozenset([secret])).mask(clipped(f"{secret}{'-' * 99}{secret}", 40))
+    assert not any(secret[n : n + 4] in sent for n in range(len(secret) - 3))
