@@ -2,16 +2,17 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from shippies.config import Config
 from shippies.store import Store
-from shippies.tree import Edits
+from shippies.tree import Edits, Finding
 from subagents.agent.blocks import says_no_change, work_blocks
 from subagents.agent.desk import Check, Desk
 from subagents.agent.loop import Agent, Role, Stuck
 from subagents.agent.phases import work_phase
 from subagents.agent.reading import LoadSkill, Lookup, Outline, Read, Search
+from subagents.agent.repair import guessed
 from subagents.agent.sampler import Sampler
 from subagents.agent.writing import Create, Edit, GiveUp, Rewrite, RunTests
 from subagents.excerpts import Excerpt, clipped
@@ -32,6 +33,8 @@ class Bench:
     check: Check
     report: Callable[[str, str], None]
     """Takes a summary and the detail of each action."""
+    doubts: list[Finding] = field(default_factory=list)
+    """What the editor asks a human to look at."""
 
 
 async def edit(job: Job, brief: Brief, call: Call, models: Models, bench: Bench) -> Edits:
@@ -45,6 +48,7 @@ async def edit(job: Job, brief: Brief, call: Call, models: Models, bench: Bench)
             report("use blocks in place of tool calls", str(reason))
     sampler = Sampler(step, brief, desk, call, models, report)
     await (work_phase(sampler) if step.phase else work_blocks(sampler))
+    bench.doubts.extend(guessed(desk) if step.phase == "fix" else ())
     return desk.edits
 
 

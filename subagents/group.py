@@ -68,6 +68,8 @@ class Group:
     gained: frozenset[str] = frozenset()
     """What the best attempt at a fix has cured. Later attempts build on it."""
     kept: Edits = field(default_factory=dict)
+    doubts: list[Finding] = field(default_factory=list)
+    """The editor's own, about this attempt and what it builds on."""
     best: GroupResult | None = None
 
     def __post_init__(self) -> None:
@@ -138,7 +140,9 @@ class Group:
     async def _edit(self, job: Job, brief: Brief, call: Call) -> Edits:
         crew = self.crew
         if not job.step.agent:
-            bench = Bench(self.store, crew.config, self._objection, partial(self._say, "editor"))
+            self.doubts = [doubt for doubt in self.doubts if doubt.file in self.kept]
+            say = partial(self._say, "editor")
+            bench = Bench(self.store, crew.config, self._objection, say, self.doubts)
             return await edit(job, brief, call, crew.models, bench)
         edits, output = await run_agent(job, brief.text(), crew.workspaces, crew.plan.tests.setup)
         self._say("editor", "the agent ended", output)
@@ -201,7 +205,7 @@ class Group:
         return await self.validator.diff(tidy)
 
     async def _findings(self, diff: Diff, patch: str = "") -> tuple[Finding, ...]:
-        findings = await self.validator.findings(diff)
+        findings = [*await self.validator.findings(diff), *self.doubts]
         if patch and self.crew.config.review:
             call = Call(self.job.group, self.attempt, "fast")
             findings += await review(self.job, patch, call, self.crew.models)

@@ -7,11 +7,11 @@ from itertools import cycle, islice
 
 from shippies.errors import Rejected
 from shippies.syntax import broken
-from shippies.tree import Edits
+from shippies.tree import Edits, Finding
 from subagents.agent.blanks import blanked
 from subagents.agent.blocks import blocks_of
 from subagents.agent.corrections import statement_at
-from subagents.agent.desk import Objection
+from subagents.agent.desk import Desk, Objection, differing
 from subagents.agent.guesses import corrected, filled, rewritten
 from subagents.agent.sampler import Sampler
 from subagents.agent.splice import Block
@@ -52,6 +52,14 @@ async def repair(sampler: Sampler, objection: Objection | None) -> None:
         best = best and await _best_of(sampler, asks, best)
     if not desk.edits:
         raise Rejected("no change to the suspects made a failing test pass.")
+
+
+def guessed(desk: Desk) -> Iterator[Finding]:
+    """Tests that choose among many guesses are no longer an independent check of the winner."""
+    message = "this fix is the first of many guesses that the tests passed. Check that it is right"
+    for path in desk.edits:
+        _, lines = differing(texts_of(desk.base, [path])[path], desk.text(path))
+        yield Finding("guessed-fix", message, path, lines.start + 1)
 
 
 async def _best_of(sampler: Sampler, asks: Sequence[Ask], start: Tested) -> Tested | None:
