@@ -186,20 +186,3 @@ def test_a_rule_learnt_from_three_groups_does_all_that_it_can_of_the_rest(make_r
     assert (report["status"], len(report["steps"][0]["files"])) == ("SUCCESS", 20)
     assert len(server.requests) == report["usage"]["requests"] == 3 + 1 + 1
     assert rule.items() <= report["rules"]["port"].items()
-
-
-def test_a_fix_that_was_found_by_guessing_is_delivered_for_review(make_repo):
-    fee = "def fee(days, rate):\n    return days - rate\n"
-    test = "from fee import fee\n\n\ndef test_fee():\n    assert fee(2, 2) == 4\n"
-    repo = make_repo({"fee.py": fee, "test_fee.py": test})
-
-    def script(request):
-        return error(400, "m does not support tools") if request.tools else "`return days + rate`"
-
-    with ModelServer(script) as server:
-        report = json.loads(coord(repo, "fix", "--json", env=server.env).stdout)
-
-    assert (report["status"], report["tests"]["failed"]) == ("REVIEW", 0)
-    assert [(f["kind"], f["file"], f["line"]) for f in report["findings"]] == [
-        ("guessed-fix", "fee.py", 2)
-    ]

@@ -193,19 +193,19 @@ def test_what_an_editor_cured_before_it_gave_up_is_delivered(checkout, mode, mod
     assert (report["statuses"], report["tests"]["passed"]) == ({"fix": "partial"}, 2)
 
 
-def test_a_model_with_no_tools_gets_one_suspect_at_a_time(checkout, mode, model):
-    replies = {
-        "def fee": ["def fee(tons):\n    rate = 4\n\n\n    return tons * rate"],
-        "def tax": ["def tax(due):\n    return due * 9", "def tax(due):\n    return due - 1"],
-    }
+def test_a_model_with_no_tools_cures_two_faults_in_turn_for_review(checkout, mode, model):
+    guesses = {"`return tons * 3`": "return tons * 4", "`return due + 1`": "return due - 1"}
 
     def script(request):
         if request.tools:
             return error(400, "This model does not support tools")
-        [name] = [name for name in replies if name in request.last]
-        return f"```python\n{replies[name].pop(0) if replies[name] else 'pass'}\n```"
+        return "\n".join(
+            ["return 9", *(new for old, new in guesses.items() if old in request.last)]
+        )
 
     model(script)
     repo = checkout(TWO_IN_ONE_FILE)
-    assert mode(repo, "fix", "--apply")["status"] == "SUCCESS"
-    assert "due - 1" in repo.read("yard/fee.py")
+    report = mode(repo, "fix")
+    assert (report["status"], report["tests"]["passed"]) == ("REVIEW", 3)
+    found = [(f["kind"], f["file"], f["line"]) for f in report["findings"]]
+    assert found == [("guessed-fix", "yard/fee.py", 2)]

@@ -52,7 +52,11 @@ RUNNERS = [
 
 
 @pytest.mark.parametrize("command", RUNNERS)
-async def test_unittest_and_django_give_results_coverage_listings_and_selections(project, command):
+async def test_unittest_and_django_give_results_coverage_listings_and_selections(
+    project, command, monkeypatch
+):
+    # On a busy machine, Django's start-up would look like another suite in the same command.
+    monkeypatch.setattr("shippies.suite.part.SLACK_SECONDS", 600)
     suite = project(FILES | DJANGO, command)
 
     results = await suite.run(cover=["yard/fee.py"], untrusted=True)
