@@ -16,7 +16,10 @@ DEFINITION = re.compile(
 
 @dataclass(frozen=True)
 class Namesake:
-    """A module that the tests imported from `place`, under a name that `watched` could have."""
+    """A file that the tests loaded from `place`, under a name that `watched` could have.
+
+    It differs from `watched`. A package's data is named as if it were a module.
+    """
 
     watched: str
     module: str
@@ -33,11 +36,9 @@ def other_copies(namesakes: Iterable[Namesake], tree: Tree, base: Tree) -> dict[
 def _is_copy(found: Namesake, tree: Tree, base: Tree) -> bool:
     if found.place in tree or found.module.partition(".")[0] in sys.stdlib_module_names:
         return False
-    now, before = (_text(found.watched, version) for version in (tree, base))
-    if found.text == now:
-        return False  # Built from the tree under test, as by `pip install .` in the command.
     if _lies_deeper(found, [tree, base]):
         return False
+    now, before = (_text(found.watched, version) for version in (tree, base))
     is_built_beside = found.place.startswith(f"{found.watched.rpartition('.')[0]}.")
     if "." in found.module or found.text == before or is_built_beside:
         return True

@@ -15,6 +15,8 @@ from .wire import FIELD_LIMIT
 
 WATCHED = set(SETTINGS["watch"])
 WATCHED_NAMES = {os.path.basename(path) for path in WATCHED}
+DATA = [path for path in WATCHED if not path.endswith(".py")]
+DATA_FOLDERS = {folder for path in DATA for folder in path.split("/")[:-1]}
 RUNNERS = {"unittest", "django.test.runner"}
 
 _new_loader = SourceFileLoader.__init__
@@ -26,6 +28,8 @@ def _found(loader: SourceFileLoader, fullname: str, path: str) -> None:
     _new_loader(loader, fullname, path)
     if os.path.basename(str(path)) in WATCHED_NAMES:
         _note_namesake(fullname, str(path))
+    if fullname.rpartition(".")[2] in DATA_FOLDERS and str(path).endswith("/__init__.py"):
+        _note_data(fullname, os.path.dirname(path))
     if fullname in RUNNERS and not Inside.now():
         _adapt_once_loaded(loader)
 
@@ -43,20 +47,39 @@ def _found_built(loader: ExtensionFileLoader, fullname: str, path: str) -> None:
 
 def _note_namesake(module: str, path: str) -> None:
     tail = "/" + module.replace(".", "/") + ("/__init__.py" if "/__init__." in path else ".py")
-    place = relative(path)
     for watched in WATCHED:
-        if f"/{watched}".endswith(tail) and (watched, place) not in _seen:
-            _seen.add((watched, place))
-            if place not in WATCHED and os.path.realpath(path) != os.path.realpath(ROOT + watched):
-                record("namesake", watched, module, place, _start_of(path))
+        if f"/{watched}".endswith(tail):
+            _compare(watched, module, path)
 
 
-def _start_of(path: str) -> str:
+def _note_data(package: str, folder: str) -> None:
+    """A package reads its data from beside its modules, wherever those were loaded from."""
+    for watched in DATA:
+        parts, depth = watched.split("/"), package.count(".") + 1
+        for start in range(len(parts) - depth):
+            ours = os.path.join(ROOT, *parts[: start + depth], "__init__.py")
+            if ".".join(parts[start : start + depth]) == package and os.path.exists(ours):
+                module = ".".join(part.replace(".", "_") for part in parts[start:])
+                _compare(watched, module, os.path.join(folder, *parts[start + depth :]))
+
+
+def _compare(watched: str, module: str, path: str) -> None:
+    """An equal copy does no harm. `pip install .` in the test command makes one."""
+    place = relative(path)
+    if place in WATCHED or (watched, place) in _seen:
+        return
+    _seen.add((watched, place))
+    theirs = _bytes_of(path)
+    if theirs is not None and theirs != _bytes_of(ROOT + watched):
+        record("namesake", watched, module, place, theirs[:FIELD_LIMIT].decode("latin-1"))
+
+
+def _bytes_of(path: str) -> bytes | None:
     try:
         with open(path, "rb") as file:
-            return file.read(FIELD_LIMIT).decode("latin-1")
+            return file.read()
     except OSError:
-        return ""
+        return None
 
 
 def _adapt_once_loaded(loader: SourceFileLoader) -> None:

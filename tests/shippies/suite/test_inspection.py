@@ -7,6 +7,7 @@ import pytest
 
 from shippies.suite.copies import Namesake, other_copies
 from shippies.suite.injection import PROBE
+from shippies.suite.probe.wire import FIELD_LIMIT
 from shippies.tree import Tree
 
 pytestmark = pytest.mark.anyio
@@ -108,24 +109,45 @@ async def test_marked_code_is_not_left_in_the_bytecode_cache(project):
     assert await plain.statuses() == {"tests/test_fee.py::test_fee": "passed"}
 
 
-@pytest.mark.parametrize("command", ["python -m pytest", "python -m pytest -n1"])
-async def test_an_installed_copy_of_a_changed_module_is_seen(project, command):
-    files = {f"src/{p}" if "yard" in p else p: text for p, text in FEE.items()}
-    installed = project(files, f".venv/bin/{command}")
+def with_a_copy_installed(project, files, command):
+    files = {f"src/{p}" if "yard" in p else p: text for p, text in files.items()}
+    installed = project(files, command)
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", installed.root / ".venv"])
     (site,) = installed.root.glob(".venv/lib/*/site-packages")
     (site / "outer.pth").write_text(sysconfig.get_path("purelib"))
     subprocess.run(["cp", "-r", installed.root / "src/yard", site])
+    return installed
+
+
+@pytest.mark.parametrize("command", ["python -m pytest", "python -m pytest -n1"])
+async def test_an_installed_copy_of_a_changed_module_is_seen(project, command):
+    installed = with_a_copy_installed(project, FEE, f".venv/bin/{command}")
     edits = {
         "src/yard/fee.py": "def fee():\n    return 5\n",
         "tools/random.py": "",
         "b/iniconfig/x.py": "",
+        "stubs/iniconfig/py.typed": "partial",
     }
 
     results = await installed.run(edits, watch=edits)
 
     assert list(results.loaded_elsewhere) == ["src/yard/fee.py"], results.output
     assert results.loaded_elsewhere["src/yard/fee.py"].endswith("site-packages/yard/fee.py")
+
+
+@pytest.mark.parametrize("file", ["yard/fee.py", "yard/rates.v1.json", "yard/pages/yard/fee.html"])
+@pytest.mark.parametrize("install", ["", "cp -r src built; PYTHONPATH=built:$PYTHONPATH"])
+async def test_a_stale_copy_of_a_long_module_or_of_data_is_seen(project, file, install):
+    long = "#\n" * FIELD_LIMIT + OLD
+    installed = with_a_copy_installed(
+        project, FEE | {file: long}, f"{install} .venv/bin/python -m pytest"
+    )
+    edits = {f"src/{file}": f"{long}# new\n", "src/yard/unshipped.txt": ""}
+
+    results = await installed.run(edits, watch=edits)
+
+    assert results.having("passed") == {"tests/test_fee.py::test_fee"}, results.output
+    assert list(results.loaded_elsewhere) == ([] if install else [f"src/{file}"])
 
 
 @pytest.mark.parametrize(("command", "stale"), [("pytest", True), ("touch *.so; pytest", False)])
@@ -146,7 +168,8 @@ OLD, NEW = "def fee():\n    return 4\n", "def fee():\n    return 5\n"
     [
         ("src/fee.py", "fee", "/site/fee.py", "def fee():\n    return 1\n", True),
         ("src/yard/fee.py", "yard.fee", "build/lib/yard/fee.py", "long ago", True),
-        ("src/yard/fee.py", "yard.fee", "/site/yard/fee.py", NEW, False),
+        ("src/yard/a.json", "yard.a_json", "/site/yard/a.json", "long ago", True),
+        ("package/yard/a.json", "yard.a_json", "/site/yard/a.json", OLD, False),
         ("tools/six.py", "six", "/site/six.py", "def iteritems(): ...\n", False),
         ("tools/random.py", "random", "/usr/lib/random.py", OLD, False),
         ("a/fee.py", "fee", "package/__init__.py", OLD, False),
