@@ -80,7 +80,8 @@ async def _best_of(sampler: Sampler, asks: Sequence[Ask], start: Tested) -> Test
 
 def _rounds(sampler: Sampler) -> Iterator[list[Ask]]:
     """In a fix, rounds of single lines take turns with rounds of whole blocks."""
-    places = [*((path, 0) for path in sampler.desk.edits), *_focus(sampler)]
+    added = [(path, 0) for path, file in sampler.desk.edits.items() if file and file.data]
+    places = [*added, *_focus(sampler)]
     turns, homes = dict[Ask, float](), dict[tuple[str, range], Ask]()
     for rank, place in enumerate(places):
         block, span = _block(sampler, place)

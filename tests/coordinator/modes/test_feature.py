@@ -67,9 +67,13 @@ def test_a_run_that_stops_between_the_phases_is_resumed(checkout, mode, model):
     assert len(server.requests) == 3
 
 
-def test_a_model_with_no_tools_starts_the_package_that_the_task_names(checkout, mode, model):
+@pytest.mark.parametrize("wrong_at_first", [False, True])
+def test_a_model_with_no_tools_starts_the_package_that_the_task_names(
+    checkout, mode, model, wrong_at_first
+):
     test, code = TEST.replace("yard.fee", "ledger.rebates"), "def rebate(tons):\n    return 2\n"
-    replies = [f"```python\n{text}```" for text in (test, code)]
+    texts = [test, *[code.replace("2", "3")] * wrong_at_first, code]
+    replies = [f"```python\n{text}```" for text in texts]
     model(lambda r: error(400, "does not support tools") if r.tools else replies.pop(0))
     report = mode(checkout(YARD), "feature", "Add rebate() to a new package, `ledger`.")
     assert report["steps"][1]["files"] == ["ledger/__init__.py", "ledger/rebates.py"]
