@@ -65,7 +65,7 @@ def test_a_run_is_recorded_and_not_made_again(tmp_path, offline):
         for _ in range(2):
             run.main([str(results), FEE.name, "--endpoint", server.url, "--model", "scripted"])
     [record] = records.read(results)
-    assert (record.status, record.solved, record.false_success) == ("SUCCESS", True, False)
+    assert (record.status, record.solved, record.false_success) == ("REVIEW", True, False)
     assert record.requests == len(server.requests)
     assert record.input_tokens == sum(request.size // 4 for request in server.requests)
     assert "days_late - GRACE_DAYS" in (tmp_path / record.folder / "change.diff").read_text()
