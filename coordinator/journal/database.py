@@ -30,7 +30,7 @@ class Database:
         # SQLite does not wait for another process that is turning the same file to WAL.
         with store.lock("journal"), self._using():
             self._db = sqlite3.connect(
-                self._file, BUSY_SECONDS, isolation_level=None, check_same_thread=False
+                self._file, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
             )
             # With WAL, a power cut can then lose the latest events, but damage none.
             self._db.execute("PRAGMA synchronous = NORMAL")

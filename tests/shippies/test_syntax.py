@@ -8,7 +8,7 @@ from shippies.tree import File, Tree
 
 CASES = [
     ("m.py", "x = 1\n", "x = 1\nreturn x\n"),
-    ("m.json", "[1,\n2]", "[1,\n]"),
+    ("m.json", "[1,\n2]", "[1,\n2 3]"),
     ("m.toml", "a = 1\n", "a = 1\nb =\n"),
     ("m.yaml", "a: !Ref b\n", "a: 1\nb: c: d\n"),
     ("m.ts", "f('');\n", "f(1);\nf(1;\n"),

@@ -17,7 +17,7 @@ pytestmark = pytest.mark.anyio
 BROKEN = (anyio.BrokenResourceError, anyio.ClosedResourceError, anyio.EndOfStream, ssl.SSLError)
 CERTIFY = """
 new='openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes'
-$new -subj /CN=authority -keyout ca.key -out ca.pem
+$new -subj /CN=authority -keyout ca.key -out ca.pem -addext keyUsage=keyCertSign
 $new -subj /CN=loopback -keyout own.key -out own.pem -CA ca.pem -CAkey ca.key \
     -addext basicConstraints=CA:FALSE -addext subjectAltName=IP:127.0.0.1
 """
