@@ -1,5 +1,6 @@
 """What a plan would do, with no test and no model. It leaves no run behind."""
 
+import re
 from collections.abc import Callable
 from contextlib import ExitStack
 from functools import cache
@@ -104,4 +105,6 @@ def _diff(base: Tree, edits: Edits) -> str:
                     file.write(Path(temp, side, path))
         git = Git(Path(temp)).without_config()
         patch = git("diff", "--no-index", "--no-prefix", "-M", "a", "b", ok=(0, 1))
-    return patch.decode(errors="replace")
+    # The two folders stand in for git's prefixes, so some headers have the wrong one, or a spare.
+    text = re.sub(r'(?m)^(rename (?:from|to) "?)[ab]/', r"\1", patch.decode(errors="replace"))
+    return re.sub(r'(?m)^(diff --git "?)[ab]/(.*?"?) ("?)[ab]/', r"\1a/\2 \3b/", text)

@@ -291,3 +291,18 @@ def test_no_secret_is_left_beside_the_stored_runs(checkout, home):
     files = {".gitignore": ".env\n", ".env": f"API_KEY={secret}", "tests/test_env.py": test}
     checkout(FILES | files).run([EDIT])
     assert [f for f in home.rglob("*") if f.is_file() and secret.encode() in f.read_bytes()] == []
+
+
+def test_the_diff_that_check_shows_is_one_that_git_applies(checkout):
+    repo = checkout({"a/old.py": "A = 1\n" * 9, "b/é x.txt": "gone\n"})
+    steps = [
+        {"type": "move", "module": "a.old", "to": "b.é"},
+        {"type": "create", "file": "a/new b.txt", "content": "new\n"},
+        {"type": "delete", "file": "b/é x.txt"},
+    ]
+    diff = json.loads(repo("check", repo.plan(steps), "--json").stdout)["diff"]
+
+    subprocess.run(["git", "apply"], input=diff, text=True, cwd=repo.root, check=True)
+
+    assert (repo.read("b/é.py"), repo.read("a/new b.txt")) == ("A = 1\n" * 9, "new\n")
+    assert not (repo.root / "a/old.py").exists() and not (repo.root / "b/é x.txt").exists()
