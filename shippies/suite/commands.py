@@ -60,6 +60,11 @@ class Command:
         return only_starts(self.text, PYTEST, UNITTEST)
 
     @property
+    def names_pytest(self) -> bool:
+        """As a command of its own, where the probe would see it start."""
+        return any(map(PYTEST.match, _parts(self.text) or ()))
+
+    @property
     def selects(self) -> bool:
         """Whether listing its tests surely runs no whole suite."""
         return self.plain or self.mostly_probed

@@ -80,7 +80,7 @@ def _fault_without_probe(part: Part) -> Fault | None:
         )
     if missing := NO_RUNNER.search(finished.output):
         return _no_start(missing[0])
-    broke = told.open_runners or any(told.statuses)
+    broke = told.open_runners or any(told.statuses) or (finished.code and part.command.names_pytest)
     if broke or part.command.plain or part.command.probed or finished.code in CANNOT_EXECUTE:
         return _no_start(_last_error(finished.output))
     return Fault(f"exited with code {finished.code}") if finished.code else None

@@ -204,6 +204,7 @@ async def test_a_fault_behind_a_pipe_still_fails(project, hook, says):
         ({}, "pytest | cat", "no tests were collected"),
         ({"conftest.py": "import gone"}, "pytest", "does not start: ModuleNotFoundError"),
         ({}, "pytest --no-such-option", "does not start: .*no-such-option"),
+        ({}, "sh -c 'echo Error: no build; exit 1' && pytest", "does not start: Error: no build"),
         ({}, "no-such-runner", "does not start: .*not found"),
         ({"t.sh": "python -S -m pytest | cat"}, "sh t.sh", "does not start: .*named pytest"),
         ({"pytest.py": "print('2 passed')"}, "python -m pytest", "does not start"),
