@@ -91,7 +91,7 @@ class Gate:
             raise Unavailable(
                 f"The tests load an installed copy of {file}, from {copy}, so they cannot judge "
                 "the change. Install the project as editable (pip install -e .), or, if that copy "
-                "is compiled, build it in the test command."
+                "is compiled, build it in place in the test command."
             )
         known = await self._known(now)
         if known.unusable and now.unusable:

@@ -16,13 +16,11 @@ DEFINITION = re.compile(
 
 @dataclass(frozen=True)
 class Namesake:
-    """A file that the tests loaded from `place`, under a name that `watched` could have.
-
-    It differs from `watched`. A package's data is named as if it were a module.
-    """
+    """A file at `place` that the tests may have loaded instead of `watched`, and that differs."""
 
     watched: str
-    module: str
+    name: str
+    """Its path from where Python looks for packages."""
     place: str
     text: str
     """The start of its bytes, as Latin-1."""
@@ -34,15 +32,18 @@ def other_copies(namesakes: Iterable[Namesake], tree: Tree, base: Tree) -> dict[
 
 
 def _is_copy(found: Namesake, tree: Tree, base: Tree) -> bool:
-    if found.place in tree or found.module.partition(".")[0] in sys.stdlib_module_names:
+    module = PurePosixPath(found.name.removesuffix("/__init__.py")).with_suffix("").parts
+    if found.place in tree or module[0] in sys.stdlib_module_names:
         return False
     if _lies_deeper(found, [tree, base]):
         return False
     now, before = (_text(found.watched, version) for version in (tree, base))
-    is_built_beside = found.place.startswith(f"{found.watched.rpartition('.')[0]}.")
-    if "." in found.module or found.text == before or is_built_beside:
-        return True
     theirs = _names(found.text)
+    if not f"/{found.watched}".endswith(f"/{found.name}"):
+        return found.text == before and bool(theirs)
+    is_built_beside = found.place.startswith(f"{found.watched.rpartition('.')[0]}.")
+    if module[1:] or found.text == before or is_built_beside:
+        return True
     versions = [_names(text) for text in (now, before) if text is not None]
     if not theirs and found.watched.endswith("/__init__.py"):
         return True
@@ -51,9 +52,8 @@ def _is_copy(found: Namesake, tree: Tree, base: Tree) -> bool:
 
 def _lies_deeper(found: Namesake, trees: Sequence[Tree]) -> bool:
     """Whether the file is inside a package, so that its true name is longer than this one."""
-    depth = found.module.count(".") + found.watched.endswith("/__init__.py")
     parents = PurePosixPath(found.watched).parents
-    folder = parents[min(depth, len(parents) - 1)]
+    folder = parents[min(found.name.count("/"), len(parents) - 1)]
     package = folder.name not in ("", "src")
     return package and any(f"{folder}/__init__.py" in tree for tree in trees)
 

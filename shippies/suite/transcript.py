@@ -104,8 +104,8 @@ class Transcript:
                     lines.setdefault(path, set()).update(range(int(first), int(last) + 1))
             case ["afresh", _]:
                 self.each_test.append({})
-            case ["namesake", _, watched, module, place, text]:
-                self.namesakes.add(Namesake(watched, module, place, text))
+            case ["namesake", _, watched, name, place, text]:
+                self.namesakes.add(Namesake(watched, name, place, text))
 
     def _fail(self, test: str, message: str, detail: str) -> None:
         if self.outcomes.get(test, PASSED).status != "failed":

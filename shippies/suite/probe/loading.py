@@ -14,9 +14,16 @@ from .channel import ROOT, SETTINGS, Inside, record, relative
 from .wire import FIELD_LIMIT
 
 WATCHED = set(SETTINGS["watch"])
-WATCHED_NAMES = {os.path.basename(path) for path in WATCHED}
-DATA = [path for path in WATCHED if not path.endswith(".py")]
-DATA_FOLDERS = {folder for path in DATA for folder in path.split("/")[:-1]}
+NAMED: dict[str, list[str]] = {}
+"""The watched files that have each name."""
+ABOVE: dict[str, set[str]] = {}
+"""For the name of each folder that holds one, the paths that lead to such a folder."""
+for _file in WATCHED:
+    *_folders, _name = _file.split("/")
+    NAMED.setdefault(_name, []).append(_file)
+    for _depth, _folder in enumerate(_folders):
+        ABOVE.setdefault(_folder, set()).add("/".join([*_folders[:_depth], ""]))
+INSTALLED = "-packages/"
 RUNNERS = {"unittest", "django.test.runner"}
 
 _new_loader = SourceFileLoader.__init__
@@ -26,10 +33,10 @@ _seen: set[tuple[str, str]] = set()
 
 def _found(loader: SourceFileLoader, fullname: str, path: str) -> None:
     _new_loader(loader, fullname, path)
-    if os.path.basename(str(path)) in WATCHED_NAMES:
-        _note_namesake(fullname, str(path))
-    if fullname.rpartition(".")[2] in DATA_FOLDERS and str(path).endswith("/__init__.py"):
-        _note_data(fullname, os.path.dirname(path))
+    if WATCHED:
+        name = fullname.replace(".", "/") + ("/__init__.py" if "/__init__." in str(path) else ".py")
+        _note_namesake(name, str(path))
+        _note_package(name, str(path))
     if fullname in RUNNERS and not Inside.now():
         _adapt_once_loaded(loader)
 
@@ -37,41 +44,63 @@ def _found(loader: SourceFileLoader, fullname: str, path: str) -> None:
 def _found_built(loader: ExtensionFileLoader, fullname: str, path: str) -> None:
     """Cython and mypyc leave a build that Python prefers to its source, however stale."""
     _new_built_loader(loader, fullname, path)
-    tail = "/" + fullname.replace(".", "/")
-    for watched in WATCHED:
-        if f"/{watched}".endswith((f"{tail}.py", f"{tail}.pyx")):
-            source = ROOT + watched
-            if not os.path.exists(source) or os.path.getmtime(path) < os.path.getmtime(source):
-                record("namesake", watched, fullname, relative(path), "(compiled)")
+    stem = fullname.replace(".", "/")
+    for name in (f"{stem}.py", f"{stem}.pyx"):
+        for watched in NAMED.get(os.path.basename(name), ()):
+            if f"/{watched}".endswith(f"/{name}") and _is_older(path, watched):
+                record("namesake", watched, name, relative(path), "(compiled)")
 
 
-def _note_namesake(module: str, path: str) -> None:
-    tail = "/" + module.replace(".", "/") + ("/__init__.py" if "/__init__." in path else ".py")
-    for watched in WATCHED:
-        if f"/{watched}".endswith(tail):
-            _compare(watched, module, path)
+def _note_namesake(name: str, path: str) -> None:
+    for watched in NAMED.get(os.path.basename(path), ()):
+        if f"/{watched}".endswith(f"/{name}") or _is_installed_from(path, os.path.dirname(watched)):
+            _compare(watched, name, path)
 
 
-def _note_data(package: str, folder: str) -> None:
-    """A package reads its data from beside its modules, wherever those were loaded from."""
-    for watched in DATA:
-        parts, depth = watched.split("/"), package.count(".") + 1
-        for start in range(len(parts) - depth):
-            ours = os.path.join(ROOT, *parts[: start + depth], "__init__.py")
-            if ".".join(parts[start : start + depth]) == package and os.path.exists(ours):
-                module = ".".join(part.replace(".", "_") for part in parts[start:])
-                _compare(watched, module, os.path.join(folder, *parts[start + depth :]))
+def _is_installed_from(path: str, folder: str) -> bool:
+    """A build can give a folder another name. Its modules keep theirs."""
+    if INSTALLED not in path or not os.path.isfile(path):
+        return False
+    theirs = (file for file in os.listdir(os.path.dirname(path)) if file.endswith(".py"))
+    ours = (os.path.join(folder, file) for file in theirs)
+    return all(file in WATCHED or os.path.exists(ROOT + file) for file in ours)
 
 
-def _compare(watched: str, module: str, path: str) -> None:
-    """An equal copy does no harm. `pip install .` in the test command makes one."""
+def _note_package(name: str, path: str) -> None:
+    """A package finds its data and plugins beside its modules, wherever those were loaded from."""
+    if INSTALLED not in path or not path.endswith(f"/{name}"):
+        return
+    package, site = name.partition("/")[0], path[: -len(name)]
+    for above in list(ABOVE.get(package, ())):
+        if (theirs := _bytes_of(path)) and theirs == _bytes_of(ROOT + above + name):
+            ABOVE[package].discard(above)
+            for watched in WATCHED:
+                if watched.startswith(f"{above}{package}/"):
+                    _compare_installed(watched, watched[len(above) :], site, path)
+
+
+def _compare_installed(watched: str, name: str, site: str, module: str) -> None:
+    """A copy that was built after a file was written left that file out on purpose."""
+    if os.path.exists(site + name):
+        _compare(watched, name, site + name)
+    elif os.path.exists(ROOT + watched) and _is_older(module, watched):
+        record("namesake", watched, name, relative(site + name.partition("/")[0]), "(missing)")
+
+
+def _compare(watched: str, name: str, path: str) -> None:
+    """An equal copy does no harm. A test command that builds the project makes one."""
     place = relative(path)
     if place in WATCHED or (watched, place) in _seen:
         return
     _seen.add((watched, place))
     theirs = _bytes_of(path)
     if theirs is not None and theirs != _bytes_of(ROOT + watched):
-        record("namesake", watched, module, place, theirs[:FIELD_LIMIT].decode("latin-1"))
+        record("namesake", watched, name, place, theirs[:FIELD_LIMIT].decode("latin-1"))
+
+
+def _is_older(path: str, watched: str) -> bool:
+    source = ROOT + watched
+    return not os.path.exists(source) or os.path.getmtime(path) < os.path.getmtime(source)
 
 
 def _bytes_of(path: str) -> bytes | None:

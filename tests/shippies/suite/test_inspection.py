@@ -135,19 +135,62 @@ async def test_an_installed_copy_of_a_changed_module_is_seen(project, command):
     assert results.loaded_elsewhere["src/yard/fee.py"].endswith("site-packages/yard/fee.py")
 
 
-@pytest.mark.parametrize("file", ["yard/fee.py", "yard/rates.v1.json", "yard/pages/yard/fee.html"])
-@pytest.mark.parametrize("install", ["", "cp -r src built; PYTHONPATH=built:$PYTHONPATH"])
-async def test_a_stale_copy_of_a_long_module_or_of_data_is_seen(project, file, install):
-    long = "#\n" * FIELD_LIMIT + OLD
-    installed = with_a_copy_installed(
-        project, FEE | {file: long}, f"{install} .venv/bin/python -m pytest"
-    )
-    edits = {f"src/{file}": f"{long}# new\n", "src/yard/unshipped.txt": ""}
+LONG = "#\n" * FIELD_LIMIT + FEE["yard/fee.py"]
+SHIPPED = {"yard/fee.py": LONG, "yard/rates.v1.json": "{}", "yard/pages/yard/fee.html": LONG}
+BUILD = "mkdir site-packages; cp -r src/yard site-packages; rm -f site-packages/yard/NOTES; "
+BUILD += "PYTHONPATH=site-packages:$PYTHONPATH "
+
+
+@pytest.mark.parametrize("init", ["", None], ids=["regular", "namespace"])
+@pytest.mark.parametrize(
+    "changed",
+    [["fee.py"], ["rates.v1.json", "pages/yard/fee.html", "rates.v2.json", "plugins/new.py"]],
+    ids=["the end of a long module", "data and new files"],
+)
+async def test_a_stale_copy_is_seen_whatever_changed(project, init, changed):
+    files = FEE | SHIPPED | {"yard/__init__.py": init}
+    installed = with_a_copy_installed(project, files, ".venv/bin/python -m pytest")
+    edits = {f"src/yard/{file}": f"{LONG}\n" for file in changed}
 
     results = await installed.run(edits, watch=edits)
 
+    assert results.loaded_elsewhere.keys() == edits.keys(), results.output
+
+
+async def test_a_copy_that_the_test_command_builds_is_not_stale(project):
+    built = with_a_copy_installed(project, FEE | SHIPPED, f"{BUILD} .venv/bin/python -m pytest")
+    edits = {"src/yard/rates.v1.json": "[]", "src/yard/new.py": "", "src/yard/NOTES": ""}
+
+    results = await built.run(edits, watch=edits)
+
     assert results.having("passed") == {"tests/test_fee.py::test_fee"}, results.output
-    assert list(results.loaded_elsewhere) == ([] if install else [f"src/{file}"])
+    assert not results.loaded_elsewhere
+
+
+async def test_a_copy_that_was_installed_under_another_name_is_seen(project):
+    files = FEE | {"lib/__init__.py": "", "lib/fee.py": OLD}
+    installed = with_a_copy_installed(project, files, ".venv/bin/python -m pytest")
+
+    results = await installed.run({"lib/fee.py": NEW}, watch=["lib/fee.py"])
+
+    assert list(results.loaded_elsewhere) == ["lib/fee.py"], results.output
+
+
+async def test_a_package_that_a_test_makes_from_a_template_is_no_installed_copy(project):
+    test = """\
+import shutil
+def test(tmp_path, monkeypatch):
+    shutil.copytree("template/app", tmp_path / "app")
+    (tmp_path / "app/name.txt").write_text("filled in")
+    monkeypatch.syspath_prepend(tmp_path)
+    import app
+"""
+    template = project({"template/app/__init__.py": OLD, "test_it.py": test})
+    edits = {"template/app/name.txt": "@NAME@"}
+
+    results = await template.run(edits, watch=edits)
+
+    assert results.having("passed") == {"test_it.py::test"} and not results.loaded_elsewhere
 
 
 @pytest.mark.parametrize(("command", "stale"), [("pytest", True), ("touch *.so; pytest", False)])
@@ -164,22 +207,22 @@ OLD, NEW = "def fee():\n    return 4\n", "def fee():\n    return 5\n"
 
 
 @pytest.mark.parametrize(
-    ("watched", "module", "place", "text", "is_copy"),
+    ("watched", "name", "place", "text", "is_copy"),
     [
-        ("src/fee.py", "fee", "/site/fee.py", "def fee():\n    return 1\n", True),
-        ("src/yard/fee.py", "yard.fee", "build/lib/yard/fee.py", "long ago", True),
-        ("src/yard/a.json", "yard.a_json", "/site/yard/a.json", "long ago", True),
-        ("package/yard/a.json", "yard.a_json", "/site/yard/a.json", OLD, False),
-        ("tools/six.py", "six", "/site/six.py", "def iteritems(): ...\n", False),
-        ("tools/random.py", "random", "/usr/lib/random.py", OLD, False),
-        ("a/fee.py", "fee", "package/__init__.py", OLD, False),
-        ("package/yard/fee.py", "yard.fee", "/site/yard/fee.py", OLD, False),
+        ("src/fee.py", "fee.py", "/site/fee.py", "def fee():\n    return 1\n", True),
+        ("src/yard/fee.py", "yard/fee.py", "build/lib/yard/fee.py", "long ago", True),
+        ("src/yard/a.json", "yard/a.json", "/site/yard/a.json", "long ago", True),
+        ("package/yard/a.json", "yard/a.json", "/site/yard/a.json", OLD, False),
+        ("tools/six.py", "six.py", "/site/six.py", "def iteritems(): ...\n", False),
+        ("tools/random.py", "random.py", "/usr/lib/random.py", OLD, False),
+        ("a/fee.py", "fee.py", "package/__init__.py", OLD, False),
+        ("package/yard/fee.py", "yard/fee.py", "/site/yard/fee.py", OLD, False),
     ],
 )
-def test_a_copy_is_told_from_a_namesake(watched, module, place, text, is_copy):
+def test_a_copy_is_told_from_a_namesake(watched, name, place, text, is_copy):
     base, tree = (Tree.of({watched: t, "package/__init__.py": ""}) for t in (OLD, NEW))
 
-    assert bool(other_copies([Namesake(watched, module, place, text)], tree, base)) is is_copy
+    assert bool(other_copies([Namesake(watched, name, place, text)], tree, base)) is is_copy
 
 
 def test_the_probe_keeps_to_the_syntax_of_python_3_8():
