@@ -62,6 +62,8 @@ def test_a_live_run_outlasts_the_server_and_no_event_is_lost_or_doubled(shop, se
 
     journal = Project(shop.root).journal
     stored = [seq for seq, _, _ in journal.read(journal.open().id)]
+    # The page opens on the changes if the run ended before it found the new server.
+    page.get_by_role("link", name="Graph").click()
     expect(page.get_by_label("Activity")).to_contain_text(f"{len(stored)} events")
     assert [e["seq"] for frame in received for e in json.loads(frame)["entries"]] == stored
     page.keyboard.press("4")
